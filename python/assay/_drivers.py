@@ -56,7 +56,7 @@ class Driver:
 
     def step(self, name: str) -> str:
         output = self._system.step(self._inputs.get(name, name))
-        if type(output) is str:
+        if type(output) is str and "\0" not in output:
             return output
         if output is None:
             raise SystemFailure(f"step({name!r}) returned None; it must return an output or assay.DISABLED")

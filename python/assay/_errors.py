@@ -29,12 +29,18 @@ _KEYWORDS = {
     "connect": "assay.Address",
     "simulate": "assay.Simulation",
 }
-_OPTION = re.compile(r"(?<!\S)--([a-z]+(?:-[a-z]+)?)(?![\w-])")
+# The user's own words stand in quotes or in an example run, and may look like options.
+_USERS_TEXT = r"""  "[^"]*" | `[^`]*` | (?<!\w)'[^']*' | Example\ run.*(?:\n\ {4}.*)*  """
+_OPTION = re.compile(_USERS_TEXT + r"| (?<!\S)--([a-z]+(?:-[a-z]+)?)(?![\w-])", re.VERBOSE)
 
 
 def with_keywords(message: str) -> str:
     """The engine names options as the command line spells them."""
-    return _OPTION.sub(lambda found: _KEYWORDS.get(found[1], found[1].replace("-", "_") + "="), message)
+    return _OPTION.sub(lambda found: _keyword(found[1]) if found[1] else found[0], message)
+
+
+def _keyword(option: str) -> str:
+    return _KEYWORDS.get(option, option.replace("-", "_") + "=")
 
 
 def from_engine(kind: Literal["input", "system"], message: str) -> Exception:

@@ -117,6 +117,10 @@ class Result:
         return self._only_answer().reason
 
     @property
+    def further_steps(self) -> int | None:
+        return self._only_answer().further_steps
+
+    @property
     def strategy(self) -> Strategy | None:
         return self._only_answer().strategy
 

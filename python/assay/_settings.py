@@ -3,7 +3,7 @@
 import difflib
 import os
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +13,7 @@ from assay._drivers import Supply, is_factory, listed_inputs
 from assay._errors import InputError
 from assay._models import Model, Strategy
 from assay._progress import Listener
-from assay._records import record_file, record_settings
+from assay._records import Kind, record_file, record_settings
 from assay._runners import DirectRunner, Runner, ThreadRunner
 from assay._symbols import symbol
 from assay._systems import Address, Command, Simulation
@@ -41,6 +41,8 @@ class Settings(ExitStack):
         traces = self._options.get("traces")
         if is_system(source):
             self.add_system(source)
+        elif isinstance(source, str) and " " in source and not os.path.exists(source):
+            raise InputError(f"there is no file of runs {source!r}; to start a program, use assay.Command")
         elif source is not None:
             if traces is not None:
                 raise InputError("give recorded runs as the first argument or as traces=, not both")
@@ -49,10 +51,10 @@ class Settings(ExitStack):
             self.add_records(traces)
 
     def add_records(self, traces: object) -> None:
-        self.values |= record_settings(traces, self._scratch)
+        self.values |= record_settings(traces, self._kind, self._scratch)
 
     def add_test_file(self, traces: object) -> None:
-        self.values["test"] = record_file(traces, self._scratch)
+        self.values["test"] = record_file(traces, self._kind, self._scratch)
 
     def add_system(self, system: object) -> None:
         if "client" in self._options and not is_factory(system):
@@ -91,6 +93,8 @@ class Settings(ExitStack):
             case "labels", str():
                 return [label.strip() for label in value.split(",")]
             case "properties" | "labels" | "rewards" | "priors" | "absorbing", _:
+                if not isinstance(value, Iterable):
+                    raise InputError(f"{name} must be one text or a list of them, not {value!r}")
                 return [value] if isinstance(value, str) else list(value)
             case "constants" | "truth", Mapping():
                 return ",".join(symbol({key: number}) for key, number in value.items())
@@ -103,6 +107,10 @@ class Settings(ExitStack):
             case _, os.PathLike():
                 return os.fspath(value)
         return value
+
+    @property
+    def _kind(self) -> Kind:
+        return "mealy" if self._options.get("mealy") else "chain" if self._options.get("chain") else "mdp"
 
     @cached_property
     def _inputs(self) -> list[Any]:

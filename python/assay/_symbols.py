@@ -15,11 +15,11 @@ def symbol(value: object) -> str:
     """`{"queue": 3, "up": True}` is `queue=3&up=true`, and `{"full", "slow"}` is `full&slow`."""
     match value:
         case Enum():
-            return str(value.value) if isinstance(value, str) else value.name
+            return symbol(value.value) if isinstance(value, str) else value.name
         case str():
-            return str(value)
+            return str(value).replace("\0", r"\x00")  # A log that held one would not be read as text.
         case bytes():
-            return value.decode(errors="backslashreplace")
+            return symbol(value.decode(errors="backslashreplace"))
         case Mapping():
             parts = sorted(f"{symbol(name)}={_value_text(part)}" for name, part in value.items())
         case Set():
@@ -27,7 +27,7 @@ def symbol(value: object) -> str:
         case tuple() | list():
             parts = list(map(symbol, value))
         case _:
-            return str(value)
+            return symbol(str(value))
     return "&".join(parts) or BLANK
 
 

@@ -127,6 +127,41 @@ def test_numbers_in_a_frame_stay_whole():
     assert assay.learn(frame).model.inputs == ["0", "1"]
 
 
+def test_a_tuple_in_a_recorded_run_is_one_output_unless_an_input_is_due():
+    flat = [("up", "idle"), "send", ("full", "slow"), None]
+    assert assay.learn([flat]).model.outputs[:2] == ["up&idle", "full&slow"]
+    assert assay.learn([[("send", ("full", "slow"))]], mealy=True).model.outputs[:2] == ["&", "full&slow"]
+
+
+def test_held_out_runs_keep_their_spaces():
+    runs = [["idle", "send", " lost"], ["idle", "send", "ok "]]
+    assert assay.learn(runs, test=runs).to_dict()["test"]["ruled_out"] == 0
+
+
+class Echo:
+    def __init__(self, *inputs):
+        self.inputs = inputs
+
+    def reset(self):
+        return "idle"
+
+    def step(self, input):
+        return input
+
+
+def test_symbols_that_look_like_options_are_printed_as_they_are():
+    result = assay.verify(Echo("push --force now", "wait"), 'P<=0.5 [ X "push --force now" ]')
+    assert result.verdict == "fails"
+    assert str(result).count("push --force now") == 4
+
+
+def test_binary_symbols_leave_a_log_that_can_be_read():
+    learned = assay.learn(Echo(b"\x00\xff", "a\0"), budget=200, log="runs.csv")
+    assert (
+        assay.learn("runs.csv", literal=True).model.inputs == learned.model.inputs == [r"\x00\xff", r"a\x00"]
+    )
+
+
 class Mute(Link):
     def step(self, input):
         pass
@@ -146,7 +181,11 @@ class Mute(Link):
         (42, {}, assay.InputError, "neither a system"),
         (object, {}, assay.InputError, "is no system"),
         ([["idle", "send"]], {}, assay.InputError, "run 1: its last input has no output"),
-        ([["idle", "send", None]], {}, assay.InputError, "run 1: .* has a gap"),
+        ([["idle", None, "lost"]], {}, assay.InputError, "run 1: .* has a gap"),
+        ([[("send", "lost"), ("send", "ok")]], {}, assay.InputError, "mealy=True"),
+        ([{"run": 1, "input": None, "output": "idle"}], {}, assay.InputError, "pandas.DataFrame"),
+        ({"input": [None], "output": ["idle"]}, {}, assay.InputError, "pandas.DataFrame"),
+        ("python3 adapter.py", {}, assay.InputError, "assay.Command"),
         ("missing.csv", {}, assay.InputError, "missing.csv"),
     ],
 )
