@@ -3,6 +3,7 @@
 import math
 import random
 import shlex
+import statistics
 import sys
 from pathlib import Path
 
@@ -135,6 +136,41 @@ def test_a_probability_of_exactly_zero_is_not_ruled_out_by_the_prior(assay, tmp_
 def test_a_seed_gives_one_result_whatever_the_threads(assay):
     words = [EXAMPLE / "uploader.prism", "loss=0.2,garble=0.05", "-p", ABORTS, "--seed", 3, "--threads"]
     assert simulate(assay, *words, 1) == simulate(assay, *words, 2)
+
+
+def test_a_report_changes_no_other_output(assay, tmp_path):
+    model = EXAMPLE / "uploader.prism"
+    words = ["verify", "--model", model, "--simulate", model, "--truth", "loss=0.2,garble=0.05"]
+    words += ["-p", ABORTS, "-p", 'Pmin=? [ F "aborted" ]']
+    for form in ([], ["--json"]):
+        plain = assay.run(*words, *form).stdout
+        assert assay.run(*words, *form, "--report", tmp_path / "report.html").stdout == plain
+
+
+def test_further_steps_is_about_what_a_verdict_then_takes(assay, tmp_path):
+    model = write_model(tmp_path, coin("send", "a"))
+    ratios = []
+    for seed in range(12):
+        words = [model, "a=0.55", "-p", ARRIVES, "--seed", seed]
+        if further := simulate(assay, *words, "--budget", 600)["results"][0].get("further_steps"):
+            ratios.append(further / (simulate(assay, *words)["steps"] - 600))
+    assert len(ratios) >= 6
+    assert 0.4 < statistics.median(ratios) < 2.5
+
+
+def test_without_data_nothing_is_said_to_favour_a_side(assay):
+    result = simulate(assay, EXAMPLE / "uploader.prism", "loss=0.2,garble=0.05", "-p", ABORTS, "--budget", 1)
+    assert result["results"][0]["reason"] == "No run has met a parameter yet."
+    assert "further_steps" not in result["results"][0]
+
+
+@pytest.mark.parametrize(
+    ("words", "warning"), [("--inputs wifi,mobil", "leaves out `mobile`"), ("--merge hoeffding", "no effect")]
+)
+def test_options_that_would_mislead_draw_a_warning(assay, words, warning):
+    model = EXAMPLE / "uploader.prism"
+    done = assay.run("verify", "--model", model, "--run", uploader(), "-p", ABORTS, *words.split())
+    assert warning in done.stderr
 
 
 def test_regions_are_shares_of_the_valid_space(assay, tmp_path):

@@ -44,6 +44,7 @@ def test_help_has_an_example_and_the_manual_has_its_options(assay, command):
         ("check link.prism -p \"P<=0.1 [ X 'lost' ]\"", "double quotes"),
         ("check link.dot --const loss=1", "no constants"),
         ("learn link.prism", "--simulate plays"),
+        ("learn LINK.GV", "--simulate plays"),
         (f"verify {SIMULATED} -p 'R<=1 [ C<=5 ]' --reward [sned]=1", "names the input `sned`"),
         (f"learn {SIMULATED} --log runs.csv --report runs.csv.stakes", "named twice"),
         ("replay s.json --run cat --report s.json", "named twice"),

@@ -4,9 +4,9 @@
 #include "assay/report/conditions.hpp"
 #include "assay/report/html.hpp"
 #include "assay/report/json.hpp"
+#include "assay/report/numbers.hpp"
 #include "assay/report/strategy_words.hpp"
 #include "assay/report/text.hpp"
-#include "assay/report/words.hpp"
 #include "support/scratch.hpp"
 
 namespace assay {
@@ -59,6 +59,12 @@ TEST(Text, GivesTheVerdictItsGroundsAndTheStrategy) {
 
 18,211 steps in 1,604 runs. The model has 1 state and 1 transition.
 )");
+}
+
+TEST(Text, DoesNotPassAPathOfTheModelOffAsARun) {
+  Findings findings = failure("b");
+  findings.results[0].verdict.reset();
+  EXPECT_TRUE(findings_text(findings).contains("Example run in the model: on"));
 }
 
 TEST(Text, SpellsOutControlCharacters) {
@@ -123,8 +129,7 @@ TEST(Page, KeepsSymbolsAsTextAndQuotesTheCommand) {
   findings.draws = {{{0.4}, {true}}, {{0.6}, {false}}};
   findings.regions = Regions{{symbol}, {{0}, {1}}, {{{0}, {0.5}, Verdict::holds}}, {0.5, 0, 0.5}};
   const std::string page = findings_html(findings, Lines{"assay", "--run", "it's $HOME", "", symbol});
-  for (const std::string& markup :
-       {page, findings_fragment(findings), model_fragment(*findings.model), regions_svg(*findings.regions)}) {
+  for (const std::string& markup : {page, findings_fragment(findings), model_fragment(*findings.model)}) {
     EXPECT_FALSE(markup.contains("<img"));
     EXPECT_TRUE(markup.contains("&lt;img src=x&gt;"));
   }

@@ -106,6 +106,18 @@ def test_a_large_model_is_shown_whole_with_the_strategys_path(seen):
     assert (seen["large"]["states"], seen["large"]["marked"]) == (300, 19 + 14)
 
 
+def test_blanks_among_the_regions_are_explained_only_where_they_show(assay, tmp_path):
+    def has_caption(model, *words):
+        (tmp_path / "m.prism").write_text(model)
+        assay.json(
+            "regions", "m.prism", "-p", 'P<=0.2 [ F "lost" ]', "--report", "r.html", *words, cwd=tmp_path
+        )
+        return "Where it is blank" in (tmp_path / "r.html").read_text()
+
+    assert not has_caption(PARAMETRIC, "--precision", 0.00005)
+    assert has_caption(PARAMETRIC.replace("1-p:(s'=2)", "q:(s'=2) + 1-p-q:true"))
+
+
 def test_the_posterior_is_drawn(seen):
     assert seen["parametric"]["charts"] >= 3
     assert seen["parametric"]["dots"] > 100

@@ -45,7 +45,7 @@ std::vector<OptionGroup> campaign_groups(Call<Options>& call, const OptionGroup&
   return {own,
           property_options(call.properties, call.constants),
           system_options(call.system, call.labels),
-          limit_options(call.budget, call.confidence, call.run_length, call.log),
+          limit_options(call),
           with(result_options(call, call.json), {model_output_option(call.save), strategy_option(call.save)}),
           with(record_options(call.records),
                {repeated("--traces", "FILE", call.records.files, "Recorded runs; repeatable")}),
@@ -123,8 +123,8 @@ Command replay_command(const std::shared_ptr<Call<ReplayOptions>>& call) {
                 {argument("STRATEGY", call->strategy, "A file from --strategy"),
                  option("--model", "M.prism", call->model, "The model that defines the properties' names")}),
            system_options(call->system, call->labels),
-           with(limit_options(call->budget, call->confidence, call->run_length, call->log),
-                {option("--runs", "N", call->runs, "How many runs"), seed_option(*call)}),
+           with(limit_options(*call),
+                {option("--runs", "N", call->runs, "How many runs (default 1000)"), seed_option(*call)}),
            result_options(*call, call->json)},
           [call] {
             Terminal::catch_interrupts();

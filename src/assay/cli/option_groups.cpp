@@ -38,13 +38,13 @@ OptionGroup system_options(SystemOptions& system, std::vector<std::string>& labe
                         "{index} or {index+9000} in its command or address")}};
 }
 
-OptionGroup limit_options(std::size_t& budget, double& confidence, std::optional<std::uint32_t>& run_length,
-                          std::string& log) {
-  return {"Campaign",
-          {with_default("--budget", "N", budget, "At most this many steps and resets"),
-           with_default("--confidence", "C", confidence, "For each property on its own"),
-           option("--run-length", "N", run_length, "Reset the system after at most this many steps"),
-           option("--log", "FILE", log, "Append every run to this file; if it exists, carry on from it")}};
+OptionGroup limit_options(ExperimentOptions& limits) {
+  return {
+      "Campaign",
+      {with_default("--budget", "N", limits.budget, "At most this many steps and resets"),
+       with_default("--confidence", "C", limits.confidence, "For each property on its own"),
+       option("--run-length", "N", limits.run_length, "Reset the system after at most this many steps"),
+       option("--log", "FILE", limits.log, "Append every run to this file; if it exists, carry on from it")}};
 }
 
 OptionGroup record_options(RecordOptions& records) {

@@ -9,8 +9,7 @@ namespace assay::cli {
 
 OptionGroup property_options(PropertyOptions& properties, std::string& constants);
 OptionGroup system_options(SystemOptions& system, std::vector<std::string>& labels);
-OptionGroup limit_options(std::size_t& budget, double& confidence, std::optional<std::uint32_t>& run_length,
-                          std::string& log);
+OptionGroup limit_options(ExperimentOptions& limits);
 OptionGroup record_options(RecordOptions& records);
 OptionGroup method_options(CampaignOptions& campaign);
 OptionGroup result_options(CommonOptions& common, bool& json);

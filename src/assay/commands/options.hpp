@@ -68,16 +68,19 @@ struct CommonOptions {
   Callbacks callbacks;
 };
 
-struct CampaignOptions : CommonOptions {
+/// What every command that drives a system has.
+struct ExperimentOptions : CommonOptions {
   PropertyOptions properties;
   SystemOptions system;
-  RecordOptions records;
   std::vector<std::string> labels;
   std::size_t budget = 100'000;
   double confidence = 0.95;
   std::optional<std::uint32_t> run_length;
   std::string log;
+};
 
+struct CampaignOptions : ExperimentOptions {
+  RecordOptions records;
   std::string design = "auto";
   std::string merge = "evidence";
   std::optional<double> epsilon;
@@ -108,17 +111,11 @@ struct RegionsOptions : CommonOptions {
   std::vector<std::string> priors;  ///< Ranges of parameters.
 };
 
-struct ReplayOptions : CommonOptions {
+/// Without properties, it takes the strategy's own.
+struct ReplayOptions : ExperimentOptions {
   std::string strategy;
-  std::string model;           ///< Lends its constants, formulas and labels to the properties.
-  PropertyOptions properties;  ///< Without any, the strategy's own.
-  SystemOptions system;
-  std::vector<std::string> labels;
-  std::optional<std::size_t> runs;
-  std::size_t budget = 100'000;
-  double confidence = 0.95;
-  std::optional<std::uint32_t> run_length;
-  std::string log;
+  std::string model;        ///< Lends its constants, formulas and labels to the properties.
+  std::size_t runs = 1000;  ///< Enough for an interval of about 0.03 either way.
 };
 
 /// A model to be played as a system.

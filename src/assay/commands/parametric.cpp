@@ -1,8 +1,9 @@
 #include "assay/commands/parametric.hpp"
 
-#include <filesystem>
+#include <algorithm>
 
 #include "assay/base/files.hpp"
+#include "assay/base/names.hpp"
 #include "assay/base/text.hpp"
 #include "assay/belief/parametric/prior_text.hpp"
 #include "assay/campaign/parametric/feasible_set.hpp"
@@ -18,8 +19,7 @@ namespace {
 
 ParametricTask read_task(const std::string& path, const PropertyOptions& properties,
                          const CommonOptions& options) {
-  const std::string extension = lower_case(std::filesystem::path(path).extension().string());
-  if (extension == ".dot" || extension == ".drn") {
+  if (format_by_name(path).value_or(ModelFormat::prism) != ModelFormat::prism) {
     throw InputError(path + ": a model with parameters must be in PRISM's language");
   }
   if (!properties.rewards.empty()) throw InputError("--reward is for black boxes; put rewards in the model");
@@ -28,6 +28,16 @@ ParametricTask read_task(const std::string& path, const PropertyOptions& propert
   if (task.properties.empty()) throw InputError(R"(give a property, such as -p 'P<=0.05 [ F "lost" ]')");
   task.model = std::make_shared<ParametricModel>(build_parametric_model(*read_text(path), constants));
   return task;
+}
+
+void warn_of_misleading_options(const VerifyOptions& options, std::vector<std::string> model_inputs) {
+  if (options.merge != VerifyOptions().merge || options.epsilon || !options.absorbing.empty())
+    options.callbacks.warn("--merge, --epsilon and --absorbing have no effect beside --model");
+  const std::vector<std::string>& given = options.system.inputs;
+  std::erase_if(model_inputs, [&](const std::string& input) { return std::ranges::contains(given, input); });
+  if (given.empty() || model_inputs.empty()) return;
+  options.callbacks.warn("--inputs leaves out `" + abridged(joined(model_inputs, "`, `")) +
+                         "`: no run will test that part of the model, but the verdict still covers it");
 }
 
 }  // namespace
@@ -40,6 +50,7 @@ Findings verify_parametric(const VerifyOptions& options) {
   task.wants_picture = !options.save.report.empty();
   const Expectations expectations{.inputs = task.model->model.alphabet.inputs.names(),
                                   .outputs_are_known = true};
+  warn_of_misleading_options(options, expectations.inputs);
   return run_session(options, expectations, [&](const Alphabet& alphabet, const Terms& terms) {
     return parametric_inquiry(task, alphabet, terms);
   });

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "assay/base/files.hpp"
-#include "assay/formats/models.hpp"
 #include "assay/formats/traces.hpp"
 #include "assay/language/build.hpp"
 
@@ -41,6 +40,14 @@ Run run_of_symbols(std::span<const std::string> symbols, const TraceOptions& opt
 
 }  // namespace
 
+std::optional<ModelFormat> format_by_name(const std::string& path) {
+  try {
+    return model_format(path);
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
 std::vector<Property> read_property_options(const PropertyOptions& options, Constants& constants) {
   std::vector<Property> properties;
   std::ranges::transform(options.texts, std::back_inserter(properties), parse_property);
@@ -58,7 +65,7 @@ void read_records(const RecordOptions& options, const Callbacks& callbacks, Alph
                                    .literal = options.literal,
                                    .warn = callbacks.warn};
   for (const std::string& file : options.files) {
-    if (file.ends_with(".prism") || file.ends_with(".dot") || file.ends_with(".drn"))
+    if (format_by_name(file))
       throw InputError(file + " is a model, not a file of runs: --simulate plays a model as the system");
     read_traces(file, trace_options, alphabet, consume);
   }

@@ -1,14 +1,19 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "assay/commands/options.hpp"
+#include "assay/formats/models.hpp"
 #include "assay/language/property.hpp"
 #include "assay/model/run.hpp"
 
 namespace assay {
+
+/// None if the path's extension is not a model's.
+std::optional<ModelFormat> format_by_name(const std::string& path);
 
 /// Those of `-p`, then those of `--properties`. Takes the values that the file needs out of `constants`.
 std::vector<Property> read_property_options(const PropertyOptions& options, Constants& constants);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "assay/base/files.hpp"
+#include "assay/check/batch/point_checker.hpp"
 #include "assay/check/compiled.hpp"
 #include "assay/commands/commands.hpp"
 #include "assay/commands/reading.hpp"
@@ -17,22 +18,6 @@
 namespace assay {
 namespace {
 
-/// Enough for an interval of about 0.03 either way.
-constexpr std::size_t default_runs = 1000;
-
-CampaignOptions campaign_of(const ReplayOptions& options) {
-  CampaignOptions campaign{CommonOptions(options)};
-  campaign.properties = options.properties;
-  campaign.system = options.system;
-  campaign.system.inputs.clear();
-  campaign.labels = options.labels;
-  campaign.budget = options.budget;
-  campaign.confidence = options.confidence;
-  campaign.run_length = options.run_length;
-  campaign.log = options.log;
-  return campaign;
-}
-
 /// The model of `--model`, which may have parameters. That of `--simulate` is the system's secret.
 std::optional<ParametricModel> lent_model(const std::string& path, const Constants& constants) {
   if (path.empty()) return std::nullopt;
@@ -41,14 +26,6 @@ std::optional<ParametricModel> lent_model(const std::string& path, const Constan
     if (!lent.parameters.empty()) return lent;
   }
   return ParametricModel{.model = read_played_model(path, constants, "")};
-}
-
-bool has_unknown_rewards(const ParametricModel& lent) {
-  const auto is_unknown = [&](FunctionId id) { return !lent.functions[id].is_constant(); };
-  return std::ranges::any_of(lent.rewards, [&](const RewardFunctions& rewards) {
-    return std::ranges::any_of(rewards.of_state, is_unknown) ||
-           std::ranges::any_of(rewards.of_choice, is_unknown);
-  });
 }
 
 /// Reward structures and inner operators cannot be read from outputs.
@@ -65,7 +42,7 @@ void require_judgeable(const Expression& top, bool uses_reward_structure,
                      "what earns them with --reward");
   }
   if (lent && lent->model.has_parameters &&
-      (is_nested || (uses_reward_structure && has_unknown_rewards(*lent)))) {
+      (is_nested || (uses_reward_structure && has_parametric_rewards(*lent)))) {
     throw InputError(
         top.where,
         "judging a run by this takes the values of the model's parameters: give them with --const");
@@ -84,7 +61,7 @@ void require_shown_labels(const Query& query, const Strategy& strategy) {
 }  // namespace
 
 Findings replay(const ReplayOptions& options) {
-  if (options.runs == 0U) throw InputError("--runs must be at least 1");
+  if (options.runs == 0) throw InputError("--runs must be at least 1");
   if (!options.system.names_one()) throw InputError("name a system with --run, --connect or --simulate");
   check_savable(options.save, {options.strategy, options.model, options.log});
   const auto strategy = std::make_shared<const Strategy>(parse_strategy(read_text(options.strategy)));
@@ -119,8 +96,10 @@ Findings replay(const ReplayOptions& options) {
     expectations.variables.append_range(query.variables());
     expectations.variables.append_range(query.rewards().names());
   }
-  return run_session(campaign_of(options), expectations, [&](const Alphabet& alphabet, const Terms& terms) {
-    return replay_inquiry(alphabet, terms, strategy, std::move(tallies), options.runs.value_or(default_runs));
+  CampaignOptions campaign{ExperimentOptions(options)};
+  campaign.system.inputs.clear();  // The strategy's ids must stay as they are.
+  return run_session(campaign, expectations, [&](const Alphabet& alphabet, const Terms& terms) {
+    return replay_inquiry(alphabet, terms, strategy, std::move(tallies), options.runs);
   });
 }
 

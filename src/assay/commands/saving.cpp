@@ -7,19 +7,10 @@
 #include "assay/formats/models.hpp"
 #include "assay/formats/strategies.hpp"
 #include "assay/report/html.hpp"
+#include "assay/report/words.hpp"
 
 namespace assay {
 namespace {
-
-const Strategy* strategy_to_save(const Findings& findings) {
-  const Strategy* first = nullptr;
-  for (const Result& result : findings.results) {
-    const bool fails = result.verdict == Verdict::fails || result.truth == false;
-    if (result.strategy && fails) return result.strategy.get();
-    if (first == nullptr) first = result.strategy.get();
-  }
-  return first;
-}
 
 /// Runs read twice would count twice, and a file written over another would destroy it.
 void refuse_repeated_files(const std::vector<std::string>& paths) {
@@ -50,7 +41,8 @@ void save_findings(const Findings& findings, const CommonOptions& options) {
       options.callbacks.warn("there is no " + what + " to write to " + path);
     return !path.empty() && content != nullptr;
   };
-  const Strategy* strategy = strategy_to_save(findings);
+  const Result* featured = featured_result(findings);
+  const Strategy* strategy = featured != nullptr ? featured->strategy.get() : nullptr;
   if (can_save(save.model, findings.model.get(), "model")) write_model(save.model, *findings.model);
   if (can_save(save.strategy, strategy, "strategy")) write_whole(save.strategy, strategy_json(*strategy));
   if (!save.report.empty()) write_whole(save.report, findings_html(findings, save.command));

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "assay/report/numbers.hpp"
 #include "assay/report/page/assets.hpp"
 #include "assay/report/page/charts.hpp"
 #include "assay/report/page/explorer.hpp"
@@ -93,7 +94,7 @@ std::string parameters_html(const Findings& findings) {
                                    element("table", rows));
 }
 
-std::string example_html(std::span<const std::string> run) {
+std::string example_html(std::string_view title, std::span<const std::string> run) {
   if (run.size() < 2) return {};
   std::string symbols;
   for (std::size_t at = 0; at < std::min(run.size(), most_example_symbols); ++at) {
@@ -101,7 +102,7 @@ std::string example_html(std::span<const std::string> run) {
   }
   if (run.size() > most_example_symbols)
     symbols += element("li", "and " + counted((run.size() - most_example_symbols) / 2, "more step"));
-  return element("h3", "An example run") + element("ol", symbols, "run");
+  return element("h3", title) + element("ol", symbols, "run");
 }
 
 /// Sets what the words put in quotes as code.
@@ -125,25 +126,16 @@ std::string strategy_html(const Result& result, const Findings& findings) {
   const std::string subject =
       findings.results.size() > 1 ? element("p", "For " + element("code", escaped(result.property))) : "";
   return section(strategy_title(result),
-                 subject + element("ul", lines, "plan") + example_html(result.example_run));
-}
-
-/// The first with a strategy, unless a later one's shows a failure.
-const Result* marked_result(const Findings& findings) {
-  const Result* first = nullptr;
-  for (const Result& result : findings.results) {
-    if (result.strategy && outcome(result) == Verdict::fails) return &result;
-    if (result.strategy && first == nullptr) first = &result;
-  }
-  return first;
+                 subject + element("ul", lines, "plan") +
+                     example_html(example_title(result, findings), result.example_run));
 }
 
 std::string model_html(const Findings& findings) {
   if (!findings.model) return {};
-  const Result* marked = marked_result(findings);
+  const Result* marked = featured_result(findings);
   std::string intro = escaped(model_sentence(*findings.model));
   if (findings.model->has_parameters)
-    intro += " Probabilities that depend on parameters are shown for one choice of them.";
+    intro += " Probabilities that depend on parameters are shown at the parameters' estimates.";
   if (marked != nullptr && findings.results.size() > 1)
     intro += " The strategy is that for " + element("code", escaped(marked->property)) + '.';
   return section("Model", element("p", intro) + model_explorer(*findings.model, marked));
@@ -169,7 +161,11 @@ std::string command_html(std::span<const std::string> command) {
   if (command.empty()) return {};
   std::string line;
   for (const std::string& word : command) line += (line.empty() ? "" : " ") + shell_word(word);
-  return section("To repeat this", element("pre", escaped(line), "command"));
+  const auto is_log = [](const std::string& word) { return word == "--log" || word.starts_with("--log="); };
+  const std::string_view hint = std::ranges::any_of(command, is_log)
+                                    ? "It carries on from its log. Name a new one to start afresh."
+                                    : "";
+  return section("To repeat this", element("pre", escaped(line), "command") + element("small", hint));
 }
 
 std::string fragment(const std::string& content) {

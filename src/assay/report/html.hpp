@@ -14,7 +14,4 @@ std::string findings_html(const Findings& findings, std::span<const std::string>
 std::string findings_fragment(const Findings& findings);
 std::string model_fragment(const Model& model);
 
-/// A picture that stands alone: the regions of one or two parameters, or the shares of more.
-std::string regions_svg(const Regions& regions);
-
 }  // namespace assay

@@ -94,7 +94,8 @@ std::string findings_json(const Findings& findings) {
   object["results"] = Json::array();
   for (const Result& result : findings.results) object["results"].push_back(result_json(result));
   for (const auto& [name, estimate] : findings.parameters) set(object["parameters"][name], "mean", estimate);
-  if (findings.regions) set_regions(object, *findings.regions);
+  // Beside a posterior, regions are only the backdrop of a report.
+  if (findings.regions && findings.parameters.empty()) set_regions(object, *findings.regions);
   if (findings.fit) set_fit(object["test"], *findings.fit);
   if (!findings.notes.empty()) object["notes"] = findings.notes;
   // Pure ASCII, so that no symbol can steer a terminal.

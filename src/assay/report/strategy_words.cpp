@@ -8,8 +8,8 @@
 
 #include "assay/base/text.hpp"
 #include "assay/report/conditions.hpp"
+#include "assay/report/numbers.hpp"
 #include "assay/report/used_rules.hpp"
-#include "assay/report/words.hpp"
 
 namespace assay {
 namespace {

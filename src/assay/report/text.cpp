@@ -7,7 +7,9 @@
 #include <span>
 #include <utility>
 
+#include "assay/base/text.hpp"
 #include "assay/model/output.hpp"
+#include "assay/report/numbers.hpp"
 #include "assay/report/strategy_words.hpp"
 #include "assay/report/words.hpp"
 
@@ -79,7 +81,8 @@ void append_result(std::string& text, const Result& result, const Findings& find
   if (is_brief || (findings.model && findings.model->is_chain)) return;
   if (result.strategy) append_strategy(text, result);
   if (result.example_run.size() > 1)
-    append_wrapped(text, 2, "Example run: " + run_text(result.example_run), 2);
+    append_wrapped(text, 2,
+                   fmt::format("{}: {}", example_title(result, findings), run_text(result.example_run)), 2);
 }
 
 void append_regions(std::string& text, const Regions& regions) {
@@ -104,7 +107,7 @@ std::string findings_text(const Findings& findings) {
   std::string text;
   for (const Result& result : findings.results) {
     append_result(text, result, findings);
-    if (findings.regions && !result.verdict) append_regions(text, *findings.regions);
+    if (findings.regions && findings.parameters.empty()) append_regions(text, *findings.regions);
     text += '\n';
   }
 

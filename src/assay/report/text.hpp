@@ -2,7 +2,6 @@
 
 #include <string>
 
-#include "assay/base/text.hpp"
 #include "assay/campaign/findings.hpp"
 
 namespace assay {

@@ -7,20 +7,10 @@
 
 #include "assay/language/property.hpp"
 #include "assay/model/counts.hpp"
+#include "assay/report/numbers.hpp"
 
 namespace assay {
 namespace {
-
-/// The checker's default precision supports this many significant digits.
-constexpr int most_digits = 6;
-constexpr int least_digits = 2;
-
-std::string rounded(double value, int digits) {
-  if (std::isinf(value)) return value > 0 ? "infinity" : "-infinity";
-  const double size = std::abs(value);
-  if (size >= 1 && size < 1e15) digits = std::max(digits, 1 + static_cast<int>(std::log10(size)));
-  return fmt::format("{:.{}g}", value, digits);
-}
 
 /// Rounded up to two significant digits.
 std::size_t roughly(std::size_t count) {
@@ -97,47 +87,13 @@ std::optional<Verdict> outcome(const Result& result) {
   return *result.truth ? Verdict::holds : Verdict::fails;
 }
 
-std::string grouped(std::size_t count) {
-  return fmt::to_string(fmt::group_digits(count));
-}
-
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
-}
-
-std::string percent(double share) {
-  if (share > 0 && share < 1e-4) return "under 0.01%";
-  int digits = 3;
-  while (share < 1 && rounded(100 * share, digits) == "100" && digits < most_digits) ++digits;
-  return rounded(100 * share, digits) + '%';
-}
-
-Figures::Figures(const Estimate& estimate, std::optional<double> threshold) {
-  const double relative_width = (estimate.upper - estimate.lower) / std::abs(estimate.value);
-  int digits = std::isinf(relative_width) ? least_digits : most_digits;
-  if (std::isfinite(relative_width) && relative_width > 0) {
-    digits =
-        std::clamp(static_cast<int>(std::ceil(1.5 - std::log10(relative_width))), least_digits, most_digits);
+const Result* featured_result(const Findings& findings) {
+  const Result* first = nullptr;
+  for (const Result& result : findings.results) {
+    if (result.strategy && outcome(result) == Verdict::fails) return &result;
+    if (result.strategy && first == nullptr) first = &result;
   }
-  const auto is_mistaken_for = [&](double number, double mark) {
-    return number != mark && rounded(number, digits) == rounded(mark, digits);
-  };
-  const bool is_tight = !(relative_width > std::pow(10, 1 - most_digits));
-  const double mark = threshold.value_or(1);
-  while (!is_tight && digits < most_digits &&
-         (is_mistaken_for(estimate.lower, mark) || is_mistaken_for(estimate.upper, mark)))
-    ++digits;
-  // Bounds that exclude the mark must not be rounded on to it.
-  while ((mark < estimate.lower || mark > estimate.upper) && is_mistaken_for(estimate.value, mark)) ++digits;
-  value = rounded(estimate.value, digits);
-  lower = is_tight ? value : rounded(estimate.lower, digits);
-  upper = is_tight ? value : rounded(estimate.upper, digits);
-}
-
-std::string interval_phrase(const Figures& figures, std::optional<double> confidence) {
-  if (figures.lower == figures.upper) return {};
-  if (!confidence) return fmt::format("certainly between {} and {}", figures.lower, figures.upper);
-  return fmt::format("{} interval {} to {}", percent(*confidence), figures.lower, figures.upper);
+  return first;
 }
 
 std::string verdict_sentence(const Result& result) {
@@ -188,6 +144,11 @@ std::string_view strategy_title(const Result& result) {
   return question.seeks_best() ? "Best strategy" : "Worst strategy";
 }
 
+std::string_view example_title(const Result& result, const Findings& findings) {
+  const bool is_black_box_verdict = result.verdict && findings.model && !findings.model->has_parameters;
+  return is_black_box_verdict || !findings.runs ? "Example run" : "Example run in the model";
+}
+
 std::string regions_sentence(const Regions& regions) {
   const auto& [holds, fails, unknown] = regions.volume;
   return fmt::format("It holds on {} of the valid parameter space and fails on {}; {} is unknown.",
@@ -204,9 +165,9 @@ std::vector<std::string> region_ranges(const Regions& regions) {
            boxes[last + 1].lower == boxes[last].upper)
       ++last;
     if (boxes[first].verdict == Verdict::undecided) continue;
-    ranges.push_back(fmt::format(
-        "{} from {} to {}: {}", regions.parameters[0], rounded(boxes[first].lower[0], most_digits),
-        rounded(boxes[last].upper[0], most_digits), verdict_word(boxes[first].verdict)));
+    ranges.push_back(fmt::format("{} from {} to {}: {}", regions.parameters[0],
+                                 rounded(boxes[first].lower[0]), rounded(boxes[last].upper[0]),
+                                 verdict_word(boxes[first].verdict)));
   }
   return ranges;
 }

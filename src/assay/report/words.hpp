@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,32 +15,19 @@ std::string_view verdict_word(Verdict verdict);
 /// A known model's true and false count as verdicts too.
 std::optional<Verdict> outcome(const Result& result);
 
-/// `18,211`
-std::string grouped(std::size_t count);
-/// `1 run`, `1,604 runs`
-std::string counted(std::size_t count, std::string_view noun);
-std::string percent(double share);
+/// The result whose strategy is saved and drawn: the first that fails, or else the first that has one.
+const Result* featured_result(const Findings& findings);
 
-/// An estimate with the digits that its interval supports, and that tell it from the threshold.
-struct Figures {
-  Figures(const Estimate& estimate, std::optional<double> threshold);
-
-  std::string value;
-  std::string lower;
-  std::string upper;
-};
-
-/// `95% interval 0.051 to 0.068`; nothing if the bounds agree in every digit shown.
-std::string interval_phrase(const Figures& figures, std::optional<double> confidence);
-
-/// `The requirement does not hold.`
+/// `The requirement is not met: the probability can be above 0.05.`
 std::string verdict_sentence(const Result& result);
-/// The value, its interval and the threshold.
+/// The value and its interval.
 std::string value_sentence(const Result& result, const Findings& findings);
 /// What the verdict rests on, or what it would take to get one.
 std::string grounds_sentence(const Result& result);
 /// `Worst strategy`, or whatever else the property makes it.
 std::string_view strategy_title(const Result& result);
+/// Only a verdict on a black box shows a run that the system made. Others must not pass for one.
+std::string_view example_title(const Result& result, const Findings& findings);
 
 std::string regions_sentence(const Regions& regions);
 /// For one parameter: `p from 0 to 0.25: holds`, and so on.

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 
 #include "assay/base/names.hpp"
 #include "assay/belief/parametric/identify.hpp"
@@ -13,6 +15,14 @@ namespace assay {
 namespace {
 
 constexpr std::size_t reported_draws = 1000;
+/// A verdict comes when the value is z standard deviations from the threshold, where z²/2 is log(1/α) and
+/// this many nats. The first is fitted to the benchmarks' campaigns; the second gives a normal quantile.
+constexpr double safe_nats = 0.5;
+constexpr double posterior_nats = -1.65;
+/// The distance between a normal distribution's quartiles, in standard deviations.
+constexpr double quartile_distance = 1.349;
+/// A verdict that looks due already takes about this share more.
+constexpr double least_further_share = 0.25;
 
 std::string names_of(const std::vector<std::uint32_t>& parameters, const ParametricModel& model) {
   std::string text;
@@ -29,9 +39,15 @@ std::string misfit_reason(const Study& study) {
     clauses.push_back(describe(deviation, study.model()));
   return fmt::format(
       "The model does not fit the runs for any value of its parameters in their ranges, so its numbers "
-      "cannot "
-      "be trusted: {}.",
+      "cannot be trusted: {}.",
       joined(clauses, "; "));
+}
+
+bool has_met_parameter(const Study& study) {
+  const std::vector<double>& taken = study.tally().by_function().taken;
+  return std::ranges::any_of(study.model().probability, [&](FunctionId function) {
+    return taken[function] > 0 && !study.model().functions[function].is_constant();
+  });
 }
 
 std::string decided_reason(const Study& study, const Question& question) {
@@ -41,11 +57,7 @@ std::string decided_reason(const Study& study, const Question& question) {
         "The model and the prior alone decide it: no value of the parameters was found for which it {}.",
         other);
   }
-  const std::vector<double>& taken = study.tally().by_function().taken;
-  const bool has_data = std::ranges::any_of(study.model().probability, [&](FunctionId function) {
-    return taken[function] > 0 && !study.model().functions[function].is_constant();
-  });
-  if (!has_data) return "The prior alone decides it: no run has met a parameter.";
+  if (!has_met_parameter(study)) return "The prior alone decides it: no run has met a parameter.";
   if (study.rule() == StopRule::safe) {
     return fmt::format(
         "The runs rule out every value of the parameters for which it {}, if the model is right.", other);
@@ -59,12 +71,32 @@ std::string decided_reason(const Study& study, const Question& question) {
 
 std::string undecided_reason(const Study& study, const Question& question, const StudyEnd& ending) {
   if (ending.is_stuck)
-    return "No run can meet the parameters that decide it, at least within the run length.";
+    return "No run can meet the parameters that decide it, with these inputs and this run length.";
+  if (!has_met_parameter(study)) return "No run has met a parameter yet.";
   if (std::max(question.p_holds(), 1 - question.p_holds()) < study.terms().confidence) {
     return "The runs leave likely values of the parameters on both sides of the threshold.";
   }
   return "The posterior favours one side, but the runs do not yet rule out every value on the other. "
-         "`--stop posterior` asks for less.";
+         "With --stop posterior that would do, at a higher risk of a wrong verdict.";
+}
+
+/// The posterior narrows with the root of the steps, until it is small beside its distance from the
+/// threshold.
+std::optional<std::size_t> further_steps(const Study& study, const Question& question) {
+  const PointChecker& checker = question.checker();
+  if (!checker.threshold() || !checker.has_value() || checker.truth_by_graph()) return std::nullopt;
+  const std::vector<double>& weights = study.posterior().sample().weights;
+  std::vector<double> values = question.answers().values;
+  const std::vector<double> quartiles = weighted_quantiles(weights, values, std::array{0.25, 0.75});
+  const double deviation = (quartiles[1] - quartiles[0]) / quartile_distance;
+  for (double& value : values) value = std::abs(value - *checker.threshold());
+  const double distance = weighted_quantiles(weights, values, std::array{0.5}).front();
+  const double nats =
+      -std::log1p(-study.terms().confidence) + (study.rule() == StopRule::safe ? safe_nats : posterior_nats);
+  const double growth = 2 * nats * std::pow(deviation / distance, 2);
+  const double steps = static_cast<double>(study.tally().steps()) * std::max(growth - 1, least_further_share);
+  return growth > 0 && steps < 1e15 ? std::optional(static_cast<std::size_t>(std::ceil(steps)))
+                                    : std::nullopt;
 }
 
 void add_verdict(Result& result, const Study& study, const Question& question, const StudyEnd& ending) {
@@ -79,6 +111,7 @@ void add_verdict(Result& result, const Study& study, const Question& question, c
     result.reason = decided_reason(study, question);
   } else {
     result.reason = undecided_reason(study, question, ending);
+    if (!ending.is_stuck && has_met_parameter(study)) result.further_steps = further_steps(study, question);
   }
 }
 

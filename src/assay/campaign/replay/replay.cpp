@@ -44,17 +44,18 @@ class Replay : public Inquiry {
     Findings findings;
     for (const Tally& tally : tallies_) findings.results.push_back(tally.result(terms_.confidence));
     if (runs_ < wanted_runs_) {
-      findings.notes.push_back(
-          fmt::format("Only {} of the {} runs were made; --budget limits the steps.", runs_, wanted_runs_));
+      findings.notes.push_back(fmt::format("It made only {} of the {} runs; --budget limits the steps.",
+                                           fmt::group_digits(runs_), fmt::group_digits(wanted_runs_)));
     }
     if (cut_off_ > 0) {
-      findings.notes.push_back(fmt::format(
-          "{} runs were cut off; --run-length ({}) and --budget set the limits.", cut_off_, run_length()));
+      findings.notes.push_back(
+          fmt::format("The limits of --run-length ({}) and --budget cut off {} of the runs.", run_length(),
+                      fmt::group_digits(cut_off_)));
     }
     if (surprised_ > 0) {
       findings.notes.push_back(fmt::format(
-          "In {} runs the system did something that the strategy did not expect, so that it had to guess.",
-          surprised_));
+          "In {} of the runs the strategy met an output that it did not expect, and had to guess.",
+          fmt::group_digits(surprised_)));
     }
     return findings;
   }

@@ -55,17 +55,19 @@ Estimate Tally::mean_reward(double confidence) const {
 }
 
 std::string Tally::account() const {
+  using fmt::group_digits;
+  const std::string runs = fmt::format("{} run{}", group_digits(runs_), runs_ == 1 ? "" : "s");
   std::string text = query_.is_reward()
-                         ? fmt::format("This is the mean of {} runs, and its interval is approximate.", runs_)
-                         : fmt::format("The formula held in {} of {} runs.", successes_, runs_);
+                         ? fmt::format("This is the mean of {}, and its interval is approximate.", runs)
+                         : fmt::format("The formula held in {} of {}.", group_digits(successes_), runs);
   if (presumed_ > 0) {
     text += fmt::format(
-        " The strategy ended {} of them undecided, where its model says that nothing can change "
-        "any more; the result trusts that.",
-        presumed_);
+        " The strategy ended {} of them where its model says that nothing can change any more; "
+        "the result trusts that.",
+        group_digits(presumed_));
   }
   if (open_ > 0) {
-    text += fmt::format(" {} ended before they were decided, and the interval allows for any sequel.", open_);
+    text += fmt::format(" {} ended undecided, and the interval allows for any sequel.", group_digits(open_));
     const bool can_decide = query_.is_reward() || query_.can_witness(true) || query_.can_witness(false);
     if (!can_decide) text += " No finite run can decide this formula: try one with step bounds.";
   }

@@ -106,8 +106,8 @@ class Drawing {
   }
 
   std::string svg() const {
-    Point low{0, 0};
-    Point high{0, 0};
+    Point low = boxes_.empty() ? Point() : boxes_.front().centre;
+    Point high = low;
     std::vector<Box> drawn = boxes_;
     for (const Curve& curve : curves_) drawn.push_back({curve.at(0.5)});
     for (const Box& box : drawn) {

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "assay/model/counts.hpp"
+#include "assay/report/numbers.hpp"
 #include "assay/report/page/drawing.hpp"
 #include "assay/report/page/markup.hpp"
 #include "assay/report/words.hpp"

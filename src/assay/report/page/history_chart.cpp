@@ -67,7 +67,8 @@ std::string history_figure(const Result& result) {
         *result.threshold));
   }
   return figure(plot.svg("The estimate and its interval over the steps"),
-                "The line is the estimate and the band its interval, as the steps came in.");
+                "The estimate and its interval as the steps came in. Only the last is the result: "
+                "earlier ones are rough.");
 }
 
 }  // namespace assay

@@ -4,7 +4,6 @@
 #include <array>
 #include <numeric>
 
-#include "assay/report/html.hpp"
 #include "assay/report/page/charts.hpp"
 #include "assay/report/page/plot.hpp"
 #include "assay/report/words.hpp"
@@ -14,6 +13,9 @@ namespace {
 
 constexpr std::size_t histogram_bins = 48;
 constexpr std::size_t most_dots = 1500;
+/// A smaller blank share of a chart goes unnoticed.
+constexpr double visible_share = 0.002;
+
 void draw_boxes(Plot& plot, const Regions& regions, double opacity) {
   std::array<std::string, 3> paths;
   for (const auto& [lower, upper, verdict] : regions.boxes) {
@@ -37,14 +39,14 @@ std::string_view gaps_caption(const Regions& regions) {
   };
   double covered = 0;
   for (const RegionBox& box : regions.boxes) covered += size(box);
-  if (regions.parameters.size() > 2 || covered > (1 - 1e-6) * size(regions.space)) return {};
-  return "Where it is blank, the model is not valid.";
+  if (regions.parameters.size() > 2 || covered > (1 - visible_share) * size(regions.space)) return {};
+  return "Where it is blank, the model is not valid, or the regions are too fine to draw.";
 }
 
 /// The posterior, and what is known of where the first property holds.
-class Posterior {
+class PosteriorCharts {
  public:
-  explicit Posterior(const Findings& findings) : findings_(findings) {
+  explicit PosteriorCharts(const Findings& findings) : findings_(findings) {
     if (findings.regions && findings.parameters.size() <= 2 &&
         std::ranges::equal(findings.regions->parameters, findings.parameters, {}, {},
                            &ParameterEstimate::name)) {
@@ -130,8 +132,7 @@ class Posterior {
   const Regions* regions_ = nullptr;
 };
 
-}  // namespace
-
+/// The regions of one or two parameters, or the shares of more.
 std::string regions_svg(const Regions& regions) {
   const std::size_t dimensions = regions.parameters.size();
   if (dimensions == 1 || dimensions == 2) {
@@ -148,30 +149,32 @@ std::string regions_svg(const Regions& regions) {
   return plot.svg(regions_sentence(regions));
 }
 
+}  // namespace
+
 std::string space_figures(const Findings& findings) {
   if (findings.draws.empty() || findings.parameters.empty())
     return findings.regions ? figure(regions_svg(*findings.regions), gaps_caption(*findings.regions)) : "";
-  const Posterior posterior(findings);
+  const PosteriorCharts posterior(findings);
   const Regions* regions = posterior.regions();
-  constexpr std::string_view whole = "All the values that the parameters could take.";
-  constexpr std::string_view close = "The values that the runs leave likely.";
-  if (findings.parameters.size() == 1) {
-    const std::string near = figure(posterior.histogram(0, posterior.close_axis(0), half_width, 240), close);
-    return regions != nullptr
-               ? figure(posterior.histogram(0, whole_axis(*regions, 0), half_width, 240), whole) + near
-               : near;
+  const bool is_flat = findings.parameters.size() == 1;
+  const auto [first, second] = is_flat ? std::array<std::size_t, 2>{} : posterior.telling_pair();
+  const auto chart = [&](const Axis& across, const Axis& up) {
+    return is_flat ? posterior.histogram(0, across, half_width, 240)
+                   : posterior.scatter({first, second}, across, up);
+  };
+  std::string figures;
+  if (regions != nullptr) {
+    figures =
+        figure(chart(whole_axis(*regions, first), whole_axis(*regions, second)),
+               fmt::format("All the values that the parameters could take. {}", gaps_caption(*regions)));
   }
-  const auto pair = posterior.telling_pair();
-  const std::string near =
-      figure(posterior.scatter(pair, posterior.close_axis(pair[0]), posterior.close_axis(pair[1])), close);
-  return regions != nullptr
-             ? figure(posterior.scatter(pair, whole_axis(*regions, 0), whole_axis(*regions, 1)), whole) + near
-             : near;
+  return figures + figure(chart(posterior.close_axis(first), posterior.close_axis(second)),
+                          "The values that the runs leave likely.");
 }
 
 std::string marginal_figures(const Findings& findings) {
   if (findings.draws.empty() || findings.parameters.size() < 2) return {};
-  const Posterior posterior(findings);
+  const PosteriorCharts posterior(findings);
   const double width = findings.parameters.size() == 2 ? half_width : third_width;
   std::string figures;
   for (std::size_t parameter = 0; parameter < findings.parameters.size(); ++parameter) {

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <vector>
 
+#include "assay/report/numbers.hpp"
 #include "assay/report/page/markup.hpp"
-#include "assay/report/words.hpp"
 
 namespace assay {
 namespace {
