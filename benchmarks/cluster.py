@@ -1,4 +1,4 @@
-"""What the one process that holds a campaign spends on each step, and so how many systems it can keep busy.
+"""The wall clock of a campaign on one slow system, on threads and on Dask, and what the planner spends.
 
 ./dev build assay_python
 ./dev run env PYTHONPATH=python python benchmarks/cluster.py
@@ -27,14 +27,17 @@ class SlowLake(assay.GymnasiumSystem):
         return super().step(input)
 
 
-def measure(name: str, campaign: Callable[[], assay.Result]) -> None:
+def measure(name: str, campaign: Callable[[], assay.Result]) -> float:
+    """Prints a line, and returns the steps a second."""
     wall, processor, planner = time.monotonic(), time.process_time(), time.thread_time()
     steps = campaign().steps or 1
     planner, processor = time.thread_time() - planner, time.process_time() - processor
+    wall = time.monotonic() - wall
     print(
-        f"{name}: {steps / (time.monotonic() - wall):,.0f} steps a second; processor time a step: "
+        f"{name}: {steps:,} steps in {wall:.1f} s, {steps / wall:,.0f} a second; processor time a step: "
         f"planner {planner / steps * 1e6:.1f} µs, other threads {(processor - planner) / steps * 1e6:.1f} µs"
     )
+    return steps / wall
 
 
 def main() -> None:
@@ -47,7 +50,9 @@ def main() -> None:
 
     factory = functools.partial(SlowLake, options.step_seconds)
     learn = functools.partial(assay.learn, factory, GOAL, budget=options.budget, threads=1, progress=False)
-    measure("threads", lambda: learn(jobs=options.workers * options.threads))
+    instances = options.workers * options.threads
+    alone = measure("one instance", lambda: learn(budget=options.budget // instances))
+    threads = measure("threads", lambda: learn(jobs=instances))
     # The scheduler of a local cluster is in this process, so its work counts among the other threads'.
     with distributed.Client(
         n_workers=options.workers,
@@ -56,8 +61,9 @@ def main() -> None:
         dashboard_address=None,
     ) as client:
         client.run(lambda: factory().close())  # Imports are no part of a step.
-        measure("cluster", lambda: learn(client=client))
+        cluster = measure("cluster", lambda: learn(client=client))
         print(client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks), "tasks")
+    print(f"times as fast as one instance: threads {threads / alone:.1f}, cluster {cluster / alone:.1f}")
 
 
 if __name__ == "__main__":
