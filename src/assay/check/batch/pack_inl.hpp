@@ -35,6 +35,7 @@ struct Pack {
   static HWY_INLINE Vector all(double value) { return {((void)part, hn::Set(Tag(), value))...}; }
   static HWY_INLINE Vector add(Vector a, Vector b) { return {hn::Add(a.at[part], b.at[part])...}; }
   static HWY_INLINE Vector mul(Vector a, Vector b) { return {hn::Mul(a.at[part], b.at[part])...}; }
+  static HWY_INLINE Vector plus_product(Vector sum, Vector a, Vector b) { return add(sum, mul(a, b)); }
   static HWY_INLINE Vector div(Vector a, Vector b) { return {hn::Div(a.at[part], b.at[part])...}; }
   static HWY_INLINE Vector max(Vector a, Vector b) { return {hn::Max(a.at[part], b.at[part])...}; }
   static HWY_INLINE Vector min(Vector a, Vector b) { return {hn::Min(a.at[part], b.at[part])...}; }
