@@ -138,6 +138,12 @@ TEST(Dot, ReadsEachOfTheFormsOfAalpyAndJalergia) {
             (Facts{"start & 1", "& x a 1", "a x a 1"}));
 }
 
+TEST(Dot, TakesNoFractionForTheSlashOfAMealyMachine) {
+  EXPECT_EQ(
+      facts_of(dot(R"(digraph { up -> down [label="x:1/4"]; up -> up [label="x:3/4"]; __start0 -> up })")),
+      (Facts{"start up 1", "up x down 0.25", "up x up 0.75", "down stuck down 1"}));
+}
+
 TEST(Dot, AllowsForRoundingButNotForSlips) {
   const auto thirds = [](std::string_view last) {
     return dot(fmt::format(

@@ -91,7 +91,10 @@ class DotReader {
     const auto shows_nothing = [](const DotNode& node) {
       return node.label.empty() || shown_label(node) == node.name;
     };
-    const bool has_slashes = most_labels([](auto label) { return label.contains('/'); });
+    const bool has_slashes = most_labels([](auto label) {
+      const EdgeText text = split_label(label, Form::mdp);
+      return (text.probability ? text.input : label).contains('/');
+    });
     if (!notes_.empty() || !has_slashes) return Form::mdp;
     if (!most_labels([](auto label) { return split_label(label, Form::mdp).probability.has_value(); }))
       return Form::mealy;
