@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
-#include <cerrno>
+#include <boost/asio/io_context.hpp>
+#include <boost/process/v2/environment.hpp>
+#include <boost/process/v2/process.hpp>
+#include <boost/process/v2/stdio.hpp>
 #include <cstdio>
 #include <map>
 
@@ -16,6 +16,8 @@
 
 namespace assay {
 namespace {
+
+namespace process = boost::process::v2;
 
 /// Graphviz takes minutes to place more labels than this in layers, and no one could read them.
 constexpr std::size_t most_labelled_arrows = 200;
@@ -31,20 +33,13 @@ std::string run_graphviz(const std::string& graph) {
       std::fseek(input.get(), 0, SEEK_SET) != 0) {
     throw InputError("cannot write a temporary file for Graphviz");
   }
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, fileno(input.get()), STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, fileno(output.get()), STDOUT_FILENO);
-  std::array<std::string, 3> words{"dot", "-q", "-Tsvg"};
-  const std::array<char*, 4> arguments{words[0].data(), words[1].data(), words[2].data(), nullptr};
-  pid_t child = 0;
-  const int fault = posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (fault != 0)
+  const auto program = process::environment::find_executable("dot");
+  if (program.empty())
     throw InputError("an SVG needs Graphviz's `dot` on the PATH; --report draws the model without it");
-
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
+  boost::asio::io_context context;
+  const int status = process::process(context, program, {"-q", "-Tsvg"},
+                                      process::process_stdio{input.get(), output.get(), {}})
+                         .wait();
   std::string svg(std::max<off_t>(lseek(fileno(output.get()), 0, SEEK_END), 0), '\0');
   if (status != 0 || pread(fileno(output.get()), svg.data(), svg.size(), 0) != std::ssize(svg)) {
     throw InputError("Graphviz's `dot` could not draw the model");
