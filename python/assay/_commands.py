@@ -25,6 +25,9 @@ from assay._systems import Address, Command, LocalSystem, Simulation
 AnySystem: TypeAlias = LocalSystem | Callable[..., LocalSystem] | Command | Address | Simulation
 _EngineCommand: TypeAlias = Callable[[dict[str, Any], Listener], tuple[_core.Findings, bool]]
 
+# Inside a library, as while Spot translates a formula, a solver cannot hear that it should stop.
+_SECONDS_TO_STOP = 2
+
 
 def verify(
     system: AnySystem | Traces | None, properties: Texts = (), **options: Unpack[VerifyOptions]
@@ -94,14 +97,22 @@ def _run(command: _EngineCommand, settings: Settings) -> Result:
 
 
 def _run_aside(command: _EngineCommand, settings: Settings) -> Result:
-    """A solver never looks up from its work, so Ctrl-C can only end the wait for it."""
+    """Solves on a thread of its own, so that this one is free to take Ctrl-C and pass it on."""
     result: Future[Result] = Future()
+    stop = _core.Stop()
 
     def work() -> None:
         try:
-            result.set_result(_run(command, settings))
+            stop.run(lambda: result.set_result(_run(command, settings)))
         except BaseException as error:
-            result.set_exception(error)
+            if not result.done():
+                result.set_exception(error)
 
-    threading.Thread(target=work, daemon=True).start()
-    return result.result()
+    solver = threading.Thread(target=work, daemon=True)
+    try:
+        solver.start()
+        return result.result()
+    finally:
+        stop.request()
+        if solver.is_alive():
+            solver.join(_SECONDS_TO_STOP)

@@ -1,4 +1,5 @@
 #include "assay/base/error.hpp"
+#include "assay/base/stopping.hpp"
 #include "assay/base/text.hpp"
 #include "assay/campaign/status.hpp"
 #include "assay/cli/run.hpp"
@@ -158,6 +159,10 @@ nb::object run_command(nb::dict settings, nb::handle listener) {
   return nb::make_tuple(std::move(findings), call.was_interrupted());
 }
 
+void run_stoppably(const std::stop_source& stop, const nb::callable& work) {
+  run_until_stopped(stop.get_token(), [&] { work(); });
+}
+
 int command_line(const std::vector<nb::bytes>& arguments) {
   std::vector<std::string> words;
   words.reserve(arguments.size());
@@ -191,6 +196,10 @@ NB_MODULE(_core, module) {
   nanobind::register_exception_translator(python::translate_error);
   python::bind_jobs(module);
   python::bind_findings(module);
+  nanobind::class_<std::stop_source>(module, "Stop")
+      .def(nanobind::init<>())
+      .def("run", python::run_stoppably)
+      .def("request", [](const std::stop_source& stop) { stop.request_stop(); });
   module.attr("version") = ASSAY_VERSION;
   module.def("command_line", python::command_line);
   module.def("verify", run_command<VerifyOptions, verify>);

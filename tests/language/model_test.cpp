@@ -183,6 +183,10 @@ TEST(Build, RefusesModelsPastItsLimits) {
   const Source endless{"m.prism", "module m n : int; [] true -> (n'=n+1); endmodule"};
   EXPECT_TRUE(refuses([&] { build_model(endless, {}, {.states = 100}); }, "more than 100 states"));
   EXPECT_TRUE(refuses([&] { build_model(endless, {}, {.transitions = 100}); }, "more than 100 transitions"));
+  // The first initial state stands for all 100, since the block leaves `y` open.
+  const Source open{"m.prism", "module m x : [0..1]; y : [0..99]; endmodule init x=1 endinit"};
+  EXPECT_TRUE(refuses([&] { build_model(open, {}, {.states = 99}); }, "the last state found is (x=1,y=0)"));
+  EXPECT_EQ(build_model(open, {}, {.states = 100}).starts.size(), 100);
   std::string doubling = "formula f0 = x;";
   std::string copies;
   for (int at = 1; at < 40; ++at) {

@@ -72,18 +72,31 @@ def test_ctrl_c_reaches_the_engine_and_the_gil_is_free(link_model):
         )
 
 
-def test_ctrl_c_ends_the_wait_for_a_solver(python):
-    Path("walk.prism").write_text("dtmc module m s:[0..3000]; [] true -> (s'=mod(s+1,3000)); endmodule")
-    script = """
-import signal, assay
+@pytest.mark.parametrize(
+    "call",
+    [
+        'check("ring.prism", "R=? [ C<=2000000000 ]", constants="p=0.5", report="report.html")',
+        'regions("ring.prism", "R<=1e9 [ C<=2000000000 ]", report="report.html")',
+    ],
+)
+def test_ctrl_c_stops_a_solver(python, call):
+    """Either call would take hours."""
+    Path("ring.prism").write_text("""
+        dtmc const double p; rewards s>0 : 1; endrewards
+        module m s:[0..3000]; [] true -> p:(s'=mod(s+1,3000)) + 1-p:true; endmodule""")
+    script = f"""
+import signal, threading, assay
 signal.signal(signal.SIGALRM, signal.default_int_handler)
-signal.setitimer(signal.ITIMER_REAL, 0.2)
+signal.setitimer(signal.ITIMER_REAL, 0.3)
 try:
-    assay.check("walk.prism", "R=? [ C<=900000 ]", rewards="1")
+    assay.{call}
 except KeyboardInterrupt:
-    print("interrupted")
+    for thread in set(threading.enumerate()) - {{threading.main_thread()}}:
+        thread.join()
+    print(assay.check("ring.prism", "R=? [ C<=2 ]", constants="p=0.5").value)
 """
-    assert python("-c", script) == "interrupted\n"
+    assert python("-c", script) == "0.5\n"
+    assert not Path("report.html").exists()
 
 
 def test_jobs_run_side_by_side():

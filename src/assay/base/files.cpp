@@ -105,9 +105,13 @@ bool TextFile::read_more(std::string& text) {
 
 std::shared_ptr<const Source> read_text(const std::string& path) {
   Source source{.name = path};
-  for (TextFile file(path); file.read_more(source.text);) {
-    if (source.text.size() > largest_text) throw InputError(fmt::format("{} is larger than 4 GB", path));
-  }
+  const auto require_room = [&](std::uintmax_t size) {
+    if (size > largest_text) throw InputError(fmt::format("{} is larger than 4 GB", path));
+  };
+  // A pipe has no size beforehand.
+  std::error_code no_size;
+  if (const std::uintmax_t size = fs::file_size(path, no_size); !no_size) require_room(size);
+  for (TextFile file(path); file.read_more(source.text);) require_room(source.text.size());
   if (!source.text.contains('\n')) std::ranges::replace(source.text, '\r', '\n');
   return std::make_shared<const Source>(std::move(source));
 }

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "assay/base/stopping.hpp"
 #include "assay/check/graph.hpp"
 
 namespace assay {
@@ -44,6 +45,7 @@ class ComponentSearch {
   };
 
   void enter(StateId state) {
+    poll_.after();
     low_[state] = ++entered_;
     const std::uint32_t choice = mdp_.first_choice[state];
     path_.push_back({state, entered_, choice, mdp_.first_transition[choice],
@@ -83,6 +85,7 @@ class ComponentSearch {
   std::vector<StateId> waiting_;
   std::uint32_t entered_ = 0;
   Components found_;
+  StopPoll poll_;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "assay/base/stopping.hpp"
 #include "assay/check/evaluator.hpp"
 #include "assay/language/property.hpp"
 #include "assay/model/output.hpp"
@@ -99,7 +100,9 @@ class Assembly {
   Controller run() && {
     for (const auto& [output, state] : by_output(product_.starts))
       set(strategy_.start, output, remember(state));
+    StopPoll poll;
     for (std::size_t at = 0; at < remembered_.size(); ++at) {
+      poll.after();
       const StateId state = remembered_[at];
       strategy_.memories.push_back(make_memory(state));
       const OutputId output = output_of(state);

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <map>
 
+#include "assay/base/text.hpp"
 #include "assay/check/arithmetic.hpp"
 #include "assay/check/operators.hpp"
 #include "assay/check/solver/problem.hpp"
@@ -198,9 +198,7 @@ double plainest(Bounds bounds) {
   const double middle = bounds.middle();
   if (!std::isfinite(middle)) return std::isfinite(bounds.lower) ? bounds.lower : bounds.upper;
   for (int digits = 0; digits < std::numeric_limits<double>::digits10; ++digits) {
-    const std::string text = fmt::format("{:.{}e}", middle, digits);
-    double rounded = middle;
-    std::from_chars(text.data(), text.data() + text.size(), rounded);
+    const double rounded = to_number(fmt::format("{:.{}e}", middle, digits)).value_or(middle);
     if (bounds.lower <= rounded && rounded <= bounds.upper) return rounded;
   }
   return middle;

@@ -72,7 +72,7 @@ class ExactSolver {
   }
 
   void charge(const Rational& number) {
-    effort_.spent += operation_cost(number);
+    effort_.spend(operation_cost(number));
     if (effort_.is_exhausted()) give_up();
   }
 
@@ -85,6 +85,8 @@ class ExactSolver {
 
   /// By time: the states that a path can then be in.
   std::vector<std::vector<StateId>> layers() {
+    // Each step takes an operation to list, and another to solve.
+    if (*problem_.horizon > effort_.limit / 2) give_up();
     std::vector<std::vector<StateId>> layers(1);
     for (const Start& start : objective_.starts) layers[0].push_back(start.state);
     while (layers.size() <= *problem_.horizon) {
@@ -95,7 +97,7 @@ class ExactSolver {
             next.push_back(mdp_.target[transition]);
         }
       }
-      effort_.spent += next.size();
+      effort_.spend(next.size());
       if (effort_.is_exhausted()) give_up();
       std::ranges::sort(next);
       layers.emplace_back(next.begin(), std::unique(next.begin(), next.end()));

@@ -6,6 +6,8 @@
 #include <numeric>
 #include <queue>
 
+#include "assay/base/stopping.hpp"
+
 namespace assay {
 namespace {
 
@@ -81,7 +83,9 @@ StateSet search_back(const Mdp& mdp, const Predecessors& predecessors, StateSet 
   for (const StateId state : mdp.states()) {
     if (reached[state]) queue.push_back(state);
   }
+  StopPoll poll;
   for (std::size_t at = 0; at < queue.size(); ++at) {
+    poll.after();
     for (const ChoiceId choice : predecessors.of(queue[at])) {
       const StateId owner = predecessors.owner(choice);
       if (reached[owner] || !admits(owner, choice)) continue;
@@ -95,7 +99,7 @@ StateSet search_back(const Mdp& mdp, const Predecessors& predecessors, StateSet 
 StateSet can_reach_surely(const Mdp& mdp, const Predecessors& predecessors, const StateSet& through,
                           const StateSet& goal) {
   Trap trap(mdp, predecessors, through, {}, goal);
-  while (true) {
+  for (StopPoll poll;; poll.after(mdp.transition_count())) {
     StateSet hopeful = search_back(mdp, predecessors, goal, [&](StateId owner, ChoiceId choice) {
       return trap.states()[owner] && trap.choices()[choice];
     });
@@ -133,7 +137,7 @@ Predecessors::Predecessors(const Mdp& mdp)
 EndComponents end_components(const Mdp& mdp, const StateSet& within, const ChoiceSet& usable) {
   const Predecessors predecessors(mdp);
   Trap trap(mdp, predecessors, within, usable, StateSet(mdp.state_count()));
-  while (true) {
+  for (StopPoll poll;; poll.after(mdp.transition_count())) {
     Components components = strong_components(mdp, trap.states(), trap.choices());
     bool is_stable = true;
     for (const StateId state : components.states) {
@@ -201,7 +205,7 @@ std::vector<ChoiceId> choices_towards(const Mdp& mdp, const Predecessors& predec
   for (const StateId state : mdp.states()) {
     if (goal[state]) relax(state, 0);
   }
-  while (!queue.empty()) {
+  for (StopPoll poll; !queue.empty(); poll.after()) {
     const auto [length, state] = queue.top();
     queue.pop();
     if (length == distance[state]) relax(state, length);

@@ -7,6 +7,7 @@
 #include <limits>
 #include <optional>
 
+#include "assay/base/stopping.hpp"
 #include "assay/base/text.hpp"
 #include "assay/model/output.hpp"
 
@@ -80,6 +81,7 @@ class Filter {
   }
 
   double settle() {
+    poll_.after(1 + next_.size());
     std::ranges::sort(next_, {}, &Place::state);
     places_.clear();
     double total = impossible;
@@ -100,6 +102,7 @@ class Filter {
   std::vector<Place> places_;
   std::vector<Place> next_;
   bool is_untried_ = false;
+  StopPoll poll_;
 };
 
 struct Score {

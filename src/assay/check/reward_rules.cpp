@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
 #include <limits>
 
 #include "assay/base/error.hpp"
@@ -31,7 +30,7 @@ RewardRules::Rule RewardRules::parse(const std::string& text) {
     throw InputError(
         fmt::format("--reward {}: expected LABEL=AMOUNT, [INPUT]=AMOUNT, VARIABLE or AMOUNT", text));
   }
-  if (amount && (*amount < 0 || !std::isfinite(*amount))) {
+  if (amount && *amount < 0) {
     throw InputError(fmt::format("--reward {}: a reward must be finite and not negative", text));
   }
   if (!has_sign && amount) return {Kind::step, {}, *amount};

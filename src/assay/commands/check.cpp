@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "assay/base/files.hpp"
+#include "assay/base/stopping.hpp"
 #include "assay/check/likelihood.hpp"
 #include "assay/commands/commands.hpp"
 #include "assay/commands/reading.hpp"
@@ -80,6 +81,7 @@ Findings check(const CheckOptions& options) {
   }
   add_strategies(findings, properties, options);
   if (!test.runs.empty()) findings.fit = fit_of(*findings.model, test);
+  stop_if_asked();
   save_findings(findings, options);
   return findings;
 }

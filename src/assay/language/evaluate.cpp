@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "assay/base/stopping.hpp"
 #include "assay/language/compiled/machine.hpp"
 #include "assay/model/output.hpp"
 
@@ -56,6 +57,7 @@ class StateEvaluator {
   }
 
   double operator()(StateId state) {
+    poll_.after();
     for (const auto& [place, variable] : variables_)
       machine_[place] = variable.read(model_.valuations.packed(state));
     for (const auto& [place, states] : labels_) machine_[place] = static_cast<double>(states[state]);
@@ -108,6 +110,7 @@ class StateEvaluator {
   const Model& model_;
   Machine machine_;
   Code code_;
+  StopPoll poll_;
   std::vector<Binding<Variable>> variables_;
   std::vector<Binding<StateSet>> labels_;
   std::vector<Binding<std::vector<double>>> by_state_;
@@ -126,8 +129,8 @@ std::vector<double> evaluate(const Expr& expression, const Model& model, const N
   return values;
 }
 
-StateSet satisfying(const Expr& expression, const Model& model, const NestedValues& nested) {
-  StateEvaluator value_in(expression, model, nested);
+StateSet satisfying(const Expr& expression, const Model& model) {
+  StateEvaluator value_in(expression, model, {});
   StateSet states(model.mdp.state_count());
   for (const StateId state : model.mdp.states()) states[state] = std::islessgreater(value_in(state), 0);
   return states;

@@ -22,8 +22,8 @@ using NestedValues = std::function<std::vector<double>(const Expr&)>;
 std::vector<double> evaluate(const Expr& expression, const Model& model, const NestedValues& nested = {},
                              const StateSet* only = nullptr);
 
-/// The states where a Boolean expression holds.
-StateSet satisfying(const Expr& expression, const Model& model, const NestedValues& nested = {});
+/// The states where a Boolean expression without nested operators holds.
+StateSet satisfying(const Expr& expression, const Model& model);
 
 /// The value in one output. It compiles the expression, so keep the result for each output.
 double evaluate_on_output(const Expr& expression, std::string_view output);

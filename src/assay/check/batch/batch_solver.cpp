@@ -7,6 +7,7 @@
 #include <cmath>
 #include <limits>
 
+#include "assay/base/stopping.hpp"
 #include "assay/check/batch/lanes.hpp"
 
 namespace assay {
@@ -117,6 +118,7 @@ std::vector<Bounds> BatchSolver::solve(std::span<const double> tables, const Bat
     tbb::parallel_for(std::size_t{0}, results.size(), size, [&](std::size_t first) {
       solve_points(first, std::min(size, results.size() - first));
     });
+    stop_if_asked();
   } else {
     solve_points(0, results.size());
   }

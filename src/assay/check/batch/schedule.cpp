@@ -6,6 +6,7 @@
 #include <optional>
 #include <queue>
 
+#include "assay/base/stopping.hpp"
 #include "assay/check/graph.hpp"
 
 namespace assay {
@@ -46,12 +47,14 @@ class Rehearsal {
   /// None if it costs too much.
   std::optional<std::vector<Pivot>> pivots() {
     std::vector<Pivot> pivots(states_.size());
-    for (; !queue_.empty();) {
+    StopPoll poll;
+    while (!queue_.empty()) {
       const auto [queued_cost, node] = queue_.top();
       queue_.pop();
       if (is_gone_[node] || queued_cost != cost(node)) continue;
       if (queued_cost > allowance_) return std::nullopt;
       allowance_ -= queued_cost;
+      poll.after(1 + queued_cost);
       Pivot& pivot = pivots[node] = {states_[node]};
       for (const std::uint32_t to : out_[node]) pivot.successors.push_back(states_[to]);
       eliminate(node);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include "assay/base/stopping.hpp"
 #include "assay/check/solver/problem.hpp"
 
 namespace assay {
@@ -53,7 +54,9 @@ class Explorer {
 
   Objective run(const std::vector<Start>& starts) && {
     for (const Start& start : starts) product_.starts.push_back({enter(start.state, 0), start.probability});
+    StopPoll poll;
     for (std::size_t state = 0; state < product_.model_state.size(); ++state) {
+      poll.after();
       expand(StateId(state));
       if (product_.mdp.transition_count() > max_product_transitions) {
         throw InputError(compiled_.node->where,

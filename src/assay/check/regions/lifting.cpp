@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "assay/base/stopping.hpp"
+
 namespace assay {
 namespace {
 
@@ -16,6 +18,7 @@ constexpr int most_sweeps = 5000;
 }  // namespace
 
 double Lifting::bound(const Reduced& equations, std::span<const ValueRange> ranges, Direction extreme) {
+  stop_if_asked();
   equations_ = &equations;
   ranges_ = ranges;
   maximises_ = extreme == Direction::maximum;
@@ -36,16 +39,20 @@ double Lifting::bound(const Reduced& equations, std::span<const ValueRange> rang
 
 void Lifting::count_down() {
   next_values_ = values_;
+  StopPoll poll;
   for (std::size_t time = 0; time < *equations_->horizon; ++time) {
     for (const StateId state : equations_->component(0)) next_values_[state] = best_worth(state);
     values_.swap(next_values_);
+    poll.after(values_.size());
   }
 }
 
 /// Values rise from 0, so each is a lower bound. For an upper bound they overshoot a little, and it holds
 /// once a whole sweep leaves them alone.
 void Lifting::iterate(Indices<StateId> states) {
+  StopPoll poll;
   for (int sweep = 0; sweep < most_sweeps; ++sweep) {
+    poll.after(states.size());
     bool rose = false;
     for (const StateId state : states) {
       const double value = best_worth(state);

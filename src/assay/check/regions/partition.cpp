@@ -8,6 +8,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "assay/base/stopping.hpp"
+
 namespace assay {
 namespace {
 
@@ -73,6 +75,7 @@ class Refinement {
   void draw_measuring_points() {
     Random random(0);
     for (std::size_t count = 0; count < measuring_points; ++count) {
+      stop_if_asked();
       for (const double coordinate : space_.draw(random)) points_.push_back(static_cast<float>(coordinate));
     }
     order_.resize(measuring_points);
@@ -136,6 +139,7 @@ class Refinement {
       }
       work_ += lifting.work();
     });
+    stop_if_asked();
   }
 
   std::vector<BoxStatus> judge() {

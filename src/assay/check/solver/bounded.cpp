@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "assay/base/stopping.hpp"
 #include "assay/check/solver/problem.hpp"
 
 namespace assay {
@@ -65,7 +66,9 @@ class Induction {
 
   Solution run() && {
     const std::vector<StateId>* due = &unsettled_;
+    StopPoll poll;
     for (time_ = *problem_.horizon; time_-- > 0 && !due->empty();) {
+      poll.after(due->size());
       changes_.clear();
       for (const StateId state : *due) {
         if (earliest_[state] > time_) continue;

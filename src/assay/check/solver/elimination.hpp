@@ -6,6 +6,7 @@
 #include <queue>
 #include <vector>
 
+#include "assay/base/stopping.hpp"
 #include "assay/check/solver/problem.hpp"
 
 namespace assay {
@@ -14,7 +15,12 @@ namespace assay {
 struct Effort {
   std::size_t limit = 0;
   std::size_t spent = 0;
+  StopPoll poll;
 
+  void spend(std::size_t operations) {
+    spent += operations;
+    poll.after(operations);
+  }
   bool is_exhausted() const { return spent > limit; }
 };
 
@@ -65,7 +71,7 @@ class Elimination {
       for (const Entry& entry : rows_[state].entries) position_[entry.target] = absent;
     }
     for (const StateId state : equations.unknowns()) queue_.emplace(fill_of(state), state);
-    effort_.spent += rows_.size();
+    effort_.spend(rows_.size());
   }
 
   /// The policy's values, and the exit's. Nothing if it may never exit, or if the effort runs out.
@@ -75,7 +81,7 @@ class Elimination {
       const auto [fill, state] = queue_.top();
       queue_.pop();
       if (rows_[state].is_gone || fill != fill_of(state)) continue;
-      if (entry_count_ > most_entries) effort_.spent += effort_.limit;
+      if (entry_count_ > most_entries) effort_.spend(effort_.limit);
       if (effort_.is_exhausted() || !eliminate(state)) return std::nullopt;
       order.push_back(state);
     }
@@ -157,7 +163,7 @@ class Elimination {
     for (const Entry& entry : row.entries) position_[entry.target] = absent;
     row.gain += share * rows_[gone].gain;
     row.exit += share * rows_[gone].exit;
-    effort_.spent += (row.entries.size() + 4) * operation_cost(row.exit);
+    effort_.spend((row.entries.size() + 4) * operation_cost(row.exit));
   }
 
   using Candidate = std::pair<std::size_t, StateId>;

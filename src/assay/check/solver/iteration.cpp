@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "assay/base/stopping.hpp"
 #include "assay/check/solver/equations.hpp"
 
 namespace assay {
@@ -68,9 +69,14 @@ class Iteration {
     return equations_.direction == Direction::maximum ? range.upper : range.lower;
   }
 
+  void count_sweep() {
+    ++sweeps_;
+    poll_.after(equations_.mdp.transition_count());
+  }
+
   /// Returns the greatest relative change.
   double raise_lower() {
-    ++sweeps_;
+    count_sweep();
     double change = 0;
     for (const StateId state : equations_.unknowns()) {
       const double value = best_value(state, lower_) * (1 - rounding_);
@@ -85,7 +91,7 @@ class Iteration {
     upper_ = lower_;
     for (double& value : upper_) value *= 1 + slack_;
     for (const std::size_t limit = sweeps_ + sweeps_ / 2 + 4; sweeps_ < limit;) {
-      ++sweeps_;
+      count_sweep();
       bool rises = false;
       bool falls = false;
       for (const StateId state : equations_.unknowns()) {
@@ -106,6 +112,7 @@ class Iteration {
   double change_ = 1;
   double rate_ = 1;
   std::size_t sweeps_ = 0;
+  StopPoll poll_;
   std::vector<double> lower_;
   std::vector<double> upper_;
 };

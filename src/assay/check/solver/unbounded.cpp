@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "assay/base/stopping.hpp"
 #include "assay/check/solver/block.hpp"
 
 namespace assay {
@@ -38,8 +39,10 @@ class TopologicalSolver {
   }
 
   Solution run() && {
+    StopPoll poll;
     for (std::size_t component = 0; component < components_.count(); ++component) {
       const std::span<const StateId> states = components_[component];
+      poll.after(states.size());
       states.size() == 1 ? solve_state(states.front()) : solve_block(states);
     }
     if (!stays_.empty()) complete_choices(problem_, std::move(stays_), solution_);

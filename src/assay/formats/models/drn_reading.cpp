@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <unordered_set>
+#include <set>
 #include <utility>
 
+#include "assay/base/stopping.hpp"
 #include "assay/base/text.hpp"
 #include "assay/formats/models/notes.hpp"
 #include "assay/formats/models/rows.hpp"
@@ -34,7 +35,7 @@ class DrnReader {
   Model read() && {
     read_header();
     advance();
-    while (!line_.empty()) read_state();
+    for (StopPoll poll; !line_.empty(); poll.after()) read_state();
     const std::size_t states = model_.mdp.state_count();
     const std::size_t choices = model_.mdp.choice_count();
     if (states != state_count_)
@@ -211,7 +212,7 @@ class DrnReader {
   std::string_view line_;
   std::size_t state_count_ = 0;
   std::optional<std::size_t> choice_count_;
-  std::unordered_set<std::string> names_in_state_;
+  std::set<std::string> names_in_state_;
   Model model_;
 };
 

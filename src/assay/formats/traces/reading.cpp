@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "assay/base/stopping.hpp"
 #include "assay/base/text.hpp"
 #include "assay/formats/traces.hpp"
 #include "assay/formats/traces/layout.hpp"
@@ -65,6 +66,7 @@ class TraceReader {
 
   void pass_on(const Run& run) {
     ++runs_;
+    poll_.after(run.cost());
     consume_(run);
   }
 
@@ -200,6 +202,7 @@ class TraceReader {
   CellSymbols symbols_;
   TraceLayout layout_;
   CsvRow row_;
+  StopPoll poll_;
   std::size_t runs_ = 0;
   std::size_t unfinished_runs_ = 0;
   std::size_t first_unfinished_line_ = 0;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "assay/base/stopping.hpp"
 #include "assay/language/builder/initial_states.hpp"
 #include "assay/language/builder/input_names.hpp"
 #include "assay/language/builder/rewards.hpp"
@@ -72,9 +73,9 @@ class Explorer {
   };
 
   void add_starts() {
-    for_each_initial_state(program_, [&](const std::uint64_t* packed) {
+    for_each_initial_state(program_, [&](const std::uint64_t* packed, std::size_t at_least) {
       table_.intern(packed, table_.hash(packed));
-      check_limits();
+      check_limits(std::max(table_.size(), at_least));
     });
     const std::size_t count = table_.size();
     for (std::size_t state = 0; state < count; ++state)
@@ -139,9 +140,10 @@ class Explorer {
       }
       add_row();
     }
+    poll_.after(successors_.size());
     successors_.clear();
     choice_ends_.clear();
-    check_limits();
+    check_limits(table_.size());
   }
 
   void add_row() {
@@ -158,8 +160,8 @@ class Explorer {
     model_.mdp.end_choice();
   }
 
-  void check_limits() const {
-    const bool by_states = table_.size() > limits_.states;
+  void check_limits(std::size_t states) const {
+    const bool by_states = states > limits_.states;
     if (!by_states && probability_.size() <= limits_.transitions) return;
     throw InputError(fmt::format("{}: the model has more than {} {}; the last state found is {}",
                                  program_.source_name, by_states ? limits_.states : limits_.transitions,
@@ -182,6 +184,7 @@ class Explorer {
   std::vector<StateSet*> labels_;
   std::vector<FunctionId> probability_;
   StateTable table_;
+  StopPoll poll_;
 
   // The batch that has yet to be looked up.
   Outcomes successors_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "assay/base/stopping.hpp"
 #include "assay/language/builder/state_table.hpp"
 #include "assay/language/compiled/guards.hpp"
 
@@ -19,7 +20,7 @@ InputError too_open(const Expression& clause) {
 /// Tries values for one variable after another, and backs up as soon as a term that they settle fails.
 class InitialStates {
  public:
-  InitialStates(const Program& program, const std::function<void(const std::uint64_t*)>& visit)
+  InitialStates(const Program& program, const InitialVisitor& visit)
       : program_(program), variables_(program.layout.variables), visit_(visit), machine_(variables_) {}
 
   void visit_declared() {
@@ -30,12 +31,14 @@ class InitialStates {
 
   void visit_satisfying(const Expr& clause) {
     prepare(clause);
-    if (unconstrained_values(clause) > max_tries) throw too_open(*clause);
+    alike_ = unconstrained_values(clause);
+    if (alike_ > max_tries) throw too_open(*clause);
     if (!holds(0)) return;
     if (variables_.empty()) return visit_current();
     machine_[0] = ranges_[0].lower - 1;
     // The first `depth` variables have values.
     for (std::size_t depth = 1; depth > 0;) {
+      poll_.after();
       if (++tries_ > max_tries) throw too_open(*clause);
       if (++machine_[depth - 1] > ranges_[depth - 1].upper) {
         --depth;
@@ -88,22 +91,24 @@ class InitialStates {
     for (Register place = 0; place < variables_.size(); ++place) {
       packed_[variables_[place].word] ^= change_to(variables_[place], machine_[place], packed_.data());
     }
-    visit_(packed_.data());
+    visit_(packed_.data(), static_cast<std::size_t>(alike_));
   }
 
   const Program& program_;
   const std::vector<Variable>& variables_;
-  const std::function<void(const std::uint64_t*)>& visit_;
+  const InitialVisitor& visit_;
   Machine machine_;
   std::vector<ValueRange> ranges_;        ///< By variable.
   std::vector<std::vector<Code>> terms_;  ///< By the number of variables that they need.
   std::vector<std::uint64_t> packed_;
+  double alike_ = 1;  ///< The `unconstrained_values` of the clause at hand.
   std::size_t tries_ = 0;
+  StopPoll poll_;
 };
 
 }  // namespace
 
-void for_each_initial_state(const Program& program, const std::function<void(const std::uint64_t*)>& visit) {
+void for_each_initial_state(const Program& program, const InitialVisitor& visit) {
   InitialStates states(program, visit);
   if (!program.initial_states) return states.visit_declared();
   for (const Expr& clause : chain_terms(program.initial_states, Op::disjunction))

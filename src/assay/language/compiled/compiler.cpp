@@ -7,6 +7,13 @@
 
 namespace assay::language {
 
+void require_room_for_terms(std::size_t count, const Location& where) {
+  constexpr std::size_t max_terms = 2 * std::size_t{max_expression_size};
+  if (count <= max_terms) return;
+  throw InputError(where,
+                   fmt::format("with its formulas written out, the model has more than {} terms", max_terms));
+}
+
 Machine::Machine(const std::vector<Variable>& variables) {
   for (const Variable& variable : variables) variables_[variable.name] = fresh(variable.low);
 }
@@ -52,12 +59,7 @@ Register Machine::input(const Expr& node) {
 }
 
 std::uint32_t Machine::append(const Instruction& instruction, const Expression& origin) {
-  constexpr std::size_t max_instructions = 2 * std::size_t{max_expression_size};
-  if (instructions_.size() == max_instructions) {
-    throw InputError(
-        origin.where,
-        fmt::format("with its formulas written out, the model has more than {} terms", max_instructions));
-  }
+  require_room_for_terms(instructions_.size() + 1, origin.where);
   instructions_.push_back(instruction);
   origins_.push_back(&origin);
   return next_instruction() - 1;

@@ -42,6 +42,9 @@ void GuardIndex::add(const Expr& guard) {
 }
 
 void GuardIndex::add_clause(std::vector<Expr> terms) {
+  // A term such as `done` takes no instruction, so the machine does not count it.
+  require_room_for_terms(term_count_ += terms.size(), terms.front()->where);
+  poll_.after(terms.size());
   const bool is_pinned = file_under_pin(terms);
   if (!is_pinned) {
     if (blocks_.empty() || blocks_.back().clauses.size() == block_size) blocks_.emplace_back();

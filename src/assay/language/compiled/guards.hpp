@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "assay/base/stopping.hpp"
 #include "assay/language/compiled/machine.hpp"
 
 namespace assay::language {
@@ -61,6 +62,8 @@ class GuardIndex {
   const std::vector<Variable>& variables_;
   Machine& machine_;
   std::uint32_t guard_count_ = 0;
+  std::size_t term_count_ = 0;
+  StopPoll poll_;
   std::vector<Clause> clauses_;
   std::vector<Block> blocks_;
   std::map<Register, ClausesByValue> pinned_;

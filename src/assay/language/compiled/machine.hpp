@@ -27,6 +27,9 @@ class EvaluationError : public InputError {
 /// For messages.
 std::string number_text(double value);
 
+/// Throws if a model may not have this many.
+void require_room_for_terms(std::size_t count, const Location& where);
+
 using Register = std::uint32_t;
 
 /// A compiled expression: some of a machine's instructions, and where they leave the value.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "assay/base/files.hpp"
 #include "assay/language/expression.hpp"
 
 namespace assay::language {
@@ -12,7 +13,6 @@ namespace {
 
 constexpr std::size_t max_source_bytes = std::size_t{1} << 28U;
 constexpr std::size_t longest_quoted_token = 40;
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 constexpr std::string_view no_break_space = "\xC2\xA0";
 constexpr std::string_view short_symbols = "!&|:;,()[]{}=<>+-*/^'?";
 constexpr auto long_symbols = std::to_array<std::string_view>({"<=>", "=>", "->", "..", "!=", "<=", ">="});
@@ -129,7 +129,7 @@ class Scanner {
 
 Tokens::Tokens(Source source) : source_(std::make_shared<const Source>(std::move(source))) {
   if (source_->text.size() > max_source_bytes) {
-    throw InputError(fmt::format("{}: is larger than {} MiB", source_->name, max_source_bytes >> 20U));
+    throw InputError(fmt::format("{} is larger than {} MiB", source_->name, max_source_bytes >> 20U));
   }
   Scanner scanner(source_);
   do {
