@@ -212,6 +212,11 @@ TEST(Property, RewardRulesReadOutputsAndInputs) {
   expect_refusal(model, "Rmax=? [ C ]", "--reward");
 }
 
+TEST(Property, ALongDelayIsRefusedOnlyIfItsMemoryExplodes) {
+  expect_refusal(coin(), "P=? [ G (heads => F=40 !heads) ]", "its memory passes 30000 states");
+  expect_value(coin(), "P=? [ (F=40 heads) & (F[100,101] heads) ]", 0.1 * 0.19);
+}
+
 TEST(Property, RefusalsNameTheirCause) {
   const Model model = prism_model(race);
   expect_refusal(model, "P=? [ F \"won\" ]", "Pmin=? or Pmax=?");

@@ -7,6 +7,7 @@
 #include <spot/twaalgos/sccinfo.hh>
 #include <spot/twaalgos/translate.hh>
 
+#include "assay/base/stopping.hpp"
 #include "assay/check/formula/automaton.hpp"
 
 namespace assay {
@@ -17,14 +18,26 @@ constexpr std::size_t max_atoms = 63;
 /// Inside a larger formula, a bound is written out as that many X operators.
 constexpr std::uint32_t max_written_steps = 1000;
 
+/// Trials start at this delay. Delays of up to twice as many steps need none.
+constexpr std::uint32_t first_trial_delay = 6;
+/// Trials end this many steps short of the formula's own delay, so they take a fraction of its time.
+constexpr std::uint32_t untried_delay = 3;
+/// Spot takes a second or two for this many states.
+constexpr unsigned max_trial_states = 30'000;
+/// An automaton that grows by less for one more step of delay is not taken to grow exponentially.
+constexpr double explosive_growth = 1.25;
+
 using spot::formula;
 
 /// Turns a path formula into Spot's, whose propositions are named by their atoms' numbers.
 class Writer {
  public:
-  explicit Writer(Timing timing) : timing_(timing) {}
+  /// Ranges of steps that begin after `delay_cap` are moved forward to begin there.
+  explicit Writer(Timing timing, std::uint32_t delay_cap = UINT32_MAX)
+      : timing_(timing), delay_cap_(delay_cap) {}
 
   std::vector<Expr> atoms;
+  std::uint32_t longest_delay = 0;  ///< The greatest lower bound on steps.
 
   /// In negation normal form, so that ticks are never negated.
   formula write(const Expr& path, bool negated) {
@@ -99,7 +112,11 @@ class Writer {
   }
 
   formula until(const Expr& path, const formula& stay, const formula& goal, bool releases) {
-    const auto [first, last] = path->steps();
+    auto [first, last] = path->steps();
+    longest_delay = std::max(longest_delay, first);
+    const std::uint32_t excess = first - std::min(first, delay_cap_);
+    first -= excess;
+    if (last) *last -= excess;
     written_steps_ += last.value_or(first);
     if (written_steps_ > max_written_steps) {
       throw InputError(
@@ -120,6 +137,7 @@ class Writer {
   }
 
   Timing timing_;
+  std::uint32_t delay_cap_;
   std::size_t written_steps_ = 0;
   std::map<std::string, std::size_t> numbers_;
   std::map<std::pair<const Expression*, bool>, formula> written_;
@@ -202,6 +220,33 @@ Automaton convert(const spot::twa_graph_ptr& positive) {
   return automaton;
 }
 
+spot::twa_graph_ptr deterministic_automaton(const formula& written) {
+  spot::translator translator;
+  translator.set_type(spot::postprocessor::Generic);
+  translator.set_pref(spot::postprocessor::Deterministic | spot::postprocessor::Complete |
+                      spot::postprocessor::SBAcc);
+  translator.set_level(spot::postprocessor::Medium);
+  return translator.run(written);
+}
+
+/// `G (a => F=30 b)` must remember which of the last 30 steps had `a`. Spot can be neither limited nor
+/// stopped on its way to such an automaton, so this watches it grow with the delay, and refuses in time.
+void try_shorter_delays(const Expr& path, Timing timing, std::uint32_t longest_delay) {
+  unsigned before = 0;
+  for (std::uint32_t delay = first_trial_delay; delay + untried_delay <= longest_delay; ++delay) {
+    stop_if_asked();
+    const unsigned states = deterministic_automaton(Writer(timing, delay).write(path, false))->num_states();
+    if (states < explosive_growth * before) return;
+    if (states > max_trial_states) {
+      throw std::runtime_error(
+          fmt::format("its memory passes {} states even if its lower bounds on steps are cut to {}; "
+                      "shorten them, or write F<=k for F[j,k]",
+                      max_trial_states, delay));
+    }
+    before = states;
+  }
+}
+
 }  // namespace
 
 PathFormula translate(const Expr& path, Timing timing) {
@@ -210,13 +255,9 @@ PathFormula translate(const Expr& path, Timing timing) {
   const std::scoped_lock lock(spot_in_use);
   Writer writer(timing);
   const formula written = writer.write(path, false);
-  spot::translator translator;
-  translator.set_type(spot::postprocessor::Generic);
-  translator.set_pref(spot::postprocessor::Deterministic | spot::postprocessor::Complete |
-                      spot::postprocessor::SBAcc);
-  translator.set_level(spot::postprocessor::Medium);
   try {
-    return {std::move(writer.atoms), convert(translator.run(written))};
+    if (writer.longest_delay > 2 * first_trial_delay) try_shorter_delays(path, timing, writer.longest_delay);
+    return {std::move(writer.atoms), convert(deterministic_automaton(written))};
   } catch (const std::runtime_error& error) {
     throw InputError(path->where, fmt::format("this formula is too complex: {}", error.what()));
   }
