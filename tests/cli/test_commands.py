@@ -155,6 +155,16 @@ def test_convert_keeps_the_value(assay):
     ] == pytest.approx(0.25)
 
 
+def test_an_export_keeps_its_untried_inputs_when_it_is_given_a_constant(assay):
+    Path("runs.csv").write_text("idle,a,x,a,done\nidle,b,x,a,idle\n")
+    assay.json("learn", "runs.csv", "-o", "learned.prism")
+    words = ["check", "learned.prism", "-p", 'Pmax=? [ X X "idle" ]']
+    before = assay.json(*words)
+    assert before["results"][0]["upper"] > before["results"][0]["value"] + 0.1
+    Path("learned.prism").write_text(Path("learned.prism").read_text() + "const int k;\n")
+    assert assay.json(*words, "--const", "k=1") == before
+
+
 def test_a_seed_gives_one_result(assay):
     words = ["learn", *SIMULATED.split(), "--budget", "2e3", "-p", 'Pmax=? [ X "lost" ]']
     first = assay.json(*words, "--seed", 1, "--threads", 1)

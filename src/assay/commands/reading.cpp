@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "assay/base/files.hpp"
+#include "assay/formats/models/syntaxes.hpp"
 #include "assay/formats/traces.hpp"
 #include "assay/language/build.hpp"
 
@@ -80,13 +81,12 @@ void read_records(const RecordOptions& options, const Callbacks& callbacks, Alph
 }
 
 Model read_played_model(const std::string& path, const Constants& constants, const std::string& truth) {
-  if (truth.empty() && constants.empty()) return read_model(path);
-  if (model_format(path) == ModelFormat::prism) {
-    return build_simulated_model(*read_text(path), constants, parse_constants(truth, "--truth"));
-  }
-  if (!truth.empty())
+  if (model_format(path) != ModelFormat::prism) {
+    if (truth.empty()) return read_model(path);
     throw InputError("--truth needs a PRISM model with parameters, and " + path + " is none");
-  return read_model(path);
+  }
+  if (truth.empty()) return parse_prism(read_text(path), constants);
+  return build_simulated_model(*read_text(path), constants, parse_constants(truth, "--truth"));
 }
 
 }  // namespace assay
