@@ -130,6 +130,29 @@ def retries(rng: random.Random, *, must_finish: bool = False) -> Twins:
     return Twins(system(0.75), system(0.35), 'F "done"' if must_finish else 'F "fault"', not must_finish)
 
 
+def many_states(rng: random.Random) -> Twins:
+    """Hundreds of states behind a few outputs, so that a coarse model averages the risky ones away."""
+    inputs, states, outputs = some_inputs(rng, 3), rng.choice([300, 1000]), rng.choice([5, 10])
+    layout = rng.random()
+
+    def system(risk: float) -> str:
+        def step(_: str, state: int, name: str) -> Row[int]:
+            row_rng = random.Random(f"{layout} {state} {name}")
+            targets = {to % outputs: to for to in row_rng.sample(range(states), row_rng.choice([1, 2, 2, 3]))}
+            row = [(row_rng.uniform(0.2, 1), f"o{shown}", to) for shown, to in targets.items()]
+            if row_rng.random() < 0.15:
+                row += [
+                    (risk * row_rng.uniform(0.05, 0.4), "fault", 0),
+                    (row_rng.uniform(0.05, 0.4), "done", 0),
+                ]
+            total = sum(weight for weight, _, _ in row)
+            return [(weight / total, shown, to) for weight, shown, to in row]
+
+        return dot(inputs, ("o0", 0), step)
+
+    return Twins(system(1), system(0.5), 'F<=8 "fault"')
+
+
 KINDS: dict[str, Callable[[random.Random], Twins]] = {
     "counter": counter,
     "sequence": sequence,
@@ -137,6 +160,7 @@ KINDS: dict[str, Callable[[random.Random], Twins]] = {
     "rare output": rare_output,
     "retries": retries,
     "retries, must finish": lambda rng: retries(rng, must_finish=True),
+    "many states": many_states,
 }
 # These break the assumptions that a model-based verdict prints.
 DEEPER_KINDS: dict[str, Callable[[random.Random], Twins]] = {

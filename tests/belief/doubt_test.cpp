@@ -93,6 +93,46 @@ TEST_F(OneState, ALeakActsAsOftenAsItsSequenceFitsTheHorizon) {
   }
 }
 
+/// The best gain over the tree of all runs, if `context` leaks.
+double leaky_gain(const Survey& survey, const Context& context, double leak, StateId state,
+                  const std::vector<InputId>& sent) {
+  const Game& game = survey.game;
+  if (game.objective.settled[state] || sent.size() == game.objective.horizon) return game.payoff(state);
+  const auto pattern = survey.counts.histories().inputs(context.history);
+  const bool is_armed = context.acts_in(state, game) && sent.size() >= pattern.size() &&
+                        std::ranges::equal(pattern, std::span(sent).last(pattern.size()));
+  double best = 0;
+  for (const ChoiceId choice : game.mdp().choices(state)) {
+    std::vector<InputId> longer = sent;
+    longer.push_back(game.input[choice]);
+    double gain = 0;
+    for (const std::size_t at : game.mdp().transitions(choice))
+      gain += game.mdp().probability[at] * leaky_gain(survey, context, leak, game.mdp().target[at], longer);
+    best = std::max(best, is_armed && game.input[choice] == context.input ? gain + leak * (1 - gain) : gain);
+  }
+  return best;
+}
+
+TEST_F(OneState, LeaksOnALearnedGraphAgreeWithBruteForce) {
+  for (int run = 0; run < 150; ++run) {
+    std::string line = "ok";
+    for (std::size_t level = 0, step = 0; step < 6; ++step) {
+      const bool climbs = random.chance(0.5);
+      level = climbs ? (level + 1 + random.below(2)) % 4 : level / 2;
+      line += climbs ? ",a," : ",b,";
+      line += !climbs && random.chance(0.1 * level) ? "bad" : "at" + std::to_string(level);
+    }
+    add(line);
+  }
+  const auto graph = survey(R"(P<=0.5 [ F<=4 "bad" ])", learner.hypothesis());
+  ASSERT_GE(graph->game.hypothesis.state_count, 4);
+  WhatIf what_if(graph->counts, graph->prospects, nullptr);
+  for (const Context& context : graph->counts.contexts()) {
+    const double gain = leaky_gain(*graph, context, 0.2, graph->game.objective.starts[0].state, {});
+    EXPECT_NEAR(what_if.shift(context, 0.2, 1), gain - graph->prospects.total(), 1e-12);
+  }
+}
+
 TEST_F(OneState, ASplitGivesARiskySequenceItsOwnRow) {
   add("ok,a,ok,b,ok,b,bad", 30);
   add("ok,a,ok,b,ok,b,ok", 70);
@@ -109,6 +149,30 @@ TEST_F(OneState, ASplitGivesARiskySequenceItsOwnRow) {
 TEST_F(OneState, AlternatingOutputsAreTooMuchForOneState) {
   add("ok,a,up,a,ok,a,up,a,ok", 50);
   EXPECT_TRUE(is_too_coarse(hypothesis(), learner.runs()));
+}
+
+// Each output is fixed by the whole run so far, but looks like a fair coin from the last few steps.
+TEST_F(OneState, ThePastTellsEvenIfFewPastsRepeat) {
+  for (int run = 0; run < 150; ++run) {
+    std::string line = "ok";
+    for (std::uint64_t state = 0, step = 0; step < 60; ++step) {
+      const std::size_t input = random.below(2);
+      state = Random(state, input)();
+      line += std::string(input == 0 ? ",a," : ",b,") + (state % 2 == 0 ? "ok" : "up");
+    }
+    add(line);
+  }
+  EXPECT_TRUE(is_too_coarse(hypothesis(), learner.runs()));
+}
+
+TEST_F(OneState, ACoinNeedsOnlyOneState) {
+  for (int run = 0; run < 150; ++run) {
+    std::string line = "ok";
+    for (int step = 0; step < 60; ++step)
+      line += std::string(random.chance(0.5) ? ",a," : ",b,") + (random.chance(0.3) ? "ok" : "up");
+    add(line);
+  }
+  EXPECT_FALSE(is_too_coarse(hypothesis(), learner.runs()));
 }
 
 TEST_F(OneState, IndependentRunsRaiseNoAlarmButDriftDoes) {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <functional>
 
+#include "assay/belief/evidence/factions.hpp"
 #include "assay/belief/evidence/row_prior.hpp"
 #include "assay/belief/influence.hpp"
 #include "assay/belief/learner.hpp"
@@ -121,6 +122,30 @@ TEST(Learner, CountsAreThoseOfTheRuns) {
   }
 }
 
+// Forty resets lead to one state. After an even one heads are likelier, after an odd one tails.
+TEST(Factions, PartEntrancesThatShowLittleOnTheirOwn) {
+  Lab lab;
+  for (int run = 0; run < 800; ++run) {
+    const bool is_heads = lab.random.chance(run % 2 == 0 ? 0.85 : 0.15);
+    lab.add(1, "s" + std::to_string(run % 40) + ",i" + std::to_string(lab.random.below(8)) +
+                   (is_heads ? ",heads" : ",tails"));
+  }
+  evidence::Folding folding(lab.alphabet.inputs.size());
+  folding.extend(lab.learner.runs().tape(), lab.learner.runs().step_count());
+  std::vector<evidence::EdgeId> resets;
+  for (auto edge = folding.next_open(); edge.exists(); edge = folding.next_open()) {
+    folding.attach(edge, resets.empty() ? StateId() : StateId(1));
+    if (folding[edge].from == evidence::Folding::origin) resets.push_back(edge);
+  }
+  const evidence::Faction faction = find_faction(folding, resets);
+  EXPECT_GT(faction.gain, 100);
+  ASSERT_EQ(faction.edges.size(), 20);
+  const auto parity = [&](evidence::EdgeId edge) {
+    return lab.alphabet.outputs[folding[edge].step.output].back() % 2;
+  };
+  for (const auto edge : faction.edges) EXPECT_EQ(parity(edge), parity(faction.edges[0]));
+}
+
 // The chance of a sequence under the prior is the product of each sample's chance given those before it.
 TEST(RowPrior, MatchesTheChineseRestaurantProcess) {
   const evidence::RowPrior prior(0.25);
@@ -129,7 +154,9 @@ TEST(RowPrior, MatchesTheChineseRestaurantProcess) {
   EXPECT_NEAR(std::exp(prior.shape(2, 1) + prior.repeats(2)), 0.25 + 0.75 * same, 1e-8);
   EXPECT_NEAR(std::exp(prior.shape(3, 2) + prior.repeats(2) + prior.repeats(1)),
               0.75 * same * concentration / (2 + concentration), 1e-8);
-  EXPECT_NEAR(prior.repeats(5000), std::lgamma(5000), 1e-6);
+  for (std::uint32_t count = 5000; count > 0; --count)
+    EXPECT_NEAR(prior.repeats(count), std::lgamma(count), 1e-6);
+  EXPECT_EQ(prior.repeats(0), 0);
 }
 
 TEST(LabelledModel, UntriedInputsAreUnknownAndRefusedOnesAbsent) {

@@ -51,7 +51,7 @@ class ContextCounts {
         context.state.exists() ? Indices<StateId>{context.state, context.state + 1} : game_->mdp().states();
     for (const StateId state : states) {
       const ChoiceId choice = game_->choice(state, context.input);
-      if (choice.exists() && context.acts_in(state, *game_)) visit(choice);
+      if (choice.exists() && context.acts_in(state, *game_)) visit(state, choice);
     }
   }
 

@@ -135,6 +135,11 @@ Game::Game(Hypothesis learned, const Alphabet& alphabet, const Query& query,
   }
 }
 
+std::uint32_t Game::greatest_depth() const {
+  // The sink, which is last, may be out of reach.
+  return std::ranges::max(std::span(depth).first(sink));
+}
+
 const Hypothesis::Edge* Game::edge(std::size_t transition) const {
   const std::uint32_t index = objective.model_transition[transition];
   return index == Objective::no_transition ? nullptr : &hypothesis.edges[index];

@@ -56,6 +56,7 @@ struct Game {
   ChoiceId choice(StateId state, InputId with) const {
     return choice_with[state * hypothesis.input_count + with];
   }
+  std::uint32_t greatest_depth() const;
   /// Null on loops and untried inputs.
   const Hypothesis::Edge* edge(std::size_t transition) const;
   /// How often its input was taken in its state.

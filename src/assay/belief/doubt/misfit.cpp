@@ -1,9 +1,10 @@
 #include "assay/belief/doubt/misfit.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <tuple>
 
+#include "assay/base/random.hpp"
 #include "assay/model/alphabet.hpp"
 
 namespace assay {
@@ -13,30 +14,42 @@ namespace {
 /// that bear on the property are left to the search for secrets.
 constexpr double tolerated_share = 0.1;
 constexpr double standard_errors = 3;
+/// Pasts that were seen up to this often speak for those that were seen once. Commoner ones cannot, as the
+/// learner has had the evidence to give them states of their own.
+constexpr std::size_t rare_count = 4;
 
-/// A step of a run, by the indices of its edge and of the two before it. Resets come after the edges.
+enum class Past { last_step, last_two_steps, whole_run };
+
+/// A step of a run.
 struct Sighting {
+  std::uint64_t past = 0;  ///< A hash of its row and of the edges before it.
   std::uint32_t row = 0;
-  std::uint32_t before = 0;
-  std::uint32_t two_before = 0;
   std::uint32_t edge = 0;
 
   auto operator<=>(const Sighting&) const = default;
 };
 
+std::uint64_t joined(std::uint64_t hash, std::uint64_t next) {
+  return Random(hash, next)();
+}
+
 /// Only rows with several outcomes can be foretold better.
-std::vector<Sighting> sightings_in(const Hypothesis& hypothesis, const RunStore& runs) {
+std::vector<Sighting> sightings_in(const Hypothesis& hypothesis, const RunStore& runs, Past past) {
   std::vector<Sighting> sightings;
   for (std::size_t run = 0; run < runs.run_count(); ++run) {
     const Hypothesis::Edge* edge = hypothesis.find_start(runs[run].initial);
-    Sighting last{
-        .edge = static_cast<std::uint32_t>(hypothesis.edges.size() + (edge - hypothesis.starts.data()))};
+    std::uint64_t last = hypothesis.edges.size() + (edge - hypothesis.starts.data());
+    std::uint64_t remembered = last;
     for (const Step step : runs[run].steps) {
       if (step.output == disabled_output) continue;
       const auto row = static_cast<std::uint32_t>(hypothesis.row_index(edge->to, step.input));
       edge = hypothesis.find_edge(edge->to, step);
-      last = {row, last.edge, last.before, static_cast<std::uint32_t>(edge - hypothesis.edges.data())};
-      if (hypothesis.rows[row].edge_indices().size() > 1) sightings.push_back(last);
+      const auto index = static_cast<std::uint32_t>(edge - hypothesis.edges.data());
+      if (hypothesis.rows[row].edge_indices().size() > 1)
+        sightings.push_back({joined(remembered, row), row, index});
+      remembered =
+          past == Past::last_step ? index : joined(past == Past::whole_run ? remembered : last, index);
+      last = index;
     }
   }
   return sightings;
@@ -49,38 +62,47 @@ double agreement(const Hypothesis& hypothesis, const Hypothesis::Row& row) {
   return pairs / (row.total * (row.total - 1.0));
 }
 
-/// Compares how often sightings with the same past agree with how often any of their row do.
-bool past_tells(const Hypothesis& hypothesis, std::vector<Sighting>& sightings) {
-  std::ranges::sort(sightings);
+/// How much more often sightings with the same past agree than any of their row do.
+struct Excess {
   double gain = 0;
   double variance = 0;
-  double score = 0;
-  for (std::size_t first = 0, last = 0; first < sightings.size(); first = last) {
-    const auto past = [&](std::size_t at) {
-      return std::tie(sightings[at].row, sightings[at].before, sightings[at].two_before);
-    };
-    double pairs = 0;
-    for (double same = 0; last < sightings.size() && past(last) == past(first); ++last) {
-      same = last > first && sightings[last].edge == sightings[last - 1].edge ? same + 1 : 0;
-      pairs += 2 * same;
-    }
-    const auto count = static_cast<double>(last - first);
+  double first_score = 0;  ///< The Brier score of the first sighting with each past, which nothing foretells.
+  double later_score = 0;
 
-    const double usual = agreement(hypothesis, hypothesis.rows[sightings[first].row]);
-    gain += pairs / count - (count - 1) * usual;
-    variance += count > 1 ? 2 * usual * (1 - usual) : 0;
-    score += count * (1 - usual);
+  void add(double count, double agreeing_pairs, double usual) {
+    gain += 2 * agreeing_pairs / count - (count - 1) * usual;
+    variance += 2 * usual * (1 - usual) * (count - 1) / count;
+    first_score += 1 - usual;
+    later_score += (count - 1) * (1 - usual);
   }
-  return gain > std::max(standard_errors * std::sqrt(variance), tolerated_share * score);
+  bool is_significant() const { return gain > standard_errors * std::sqrt(variance); }
+};
+
+bool past_tells(const Hypothesis& hypothesis, std::vector<Sighting> sightings) {
+  std::ranges::sort(sightings);
+  Excess all;
+  Excess rare;
+  for (std::size_t first = 0, last = 0; first < sightings.size(); first = last) {
+    double pairs = 0;
+    for (double same = 0; last < sightings.size() && sightings[last].past == sightings[first].past; ++last) {
+      same = last > first && sightings[last].edge == sightings[last - 1].edge ? same + 1 : 0;
+      pairs += same;
+    }
+    const double usual = agreement(hypothesis, hypothesis.rows[sightings[first].row]);
+    all.add(last - first, pairs, usual);
+    if (last - first <= rare_count) rare.add(last - first, pairs, usual);
+  }
+  const double unseen_gain = rare.is_significant() ? rare.gain / rare.later_score * rare.first_score : 0;
+  return (all.is_significant() || rare.is_significant()) &&
+         all.gain + unseen_gain > tolerated_share * (all.first_score + all.later_score);
 }
 
 }  // namespace
 
 bool is_too_coarse(const Hypothesis& hypothesis, const RunStore& runs) {
-  std::vector<Sighting> sightings = sightings_in(hypothesis, runs);
-  if (past_tells(hypothesis, sightings)) return true;
-  for (Sighting& sighting : sightings) sighting.two_before = 0;
-  return past_tells(hypothesis, sightings);
+  return std::ranges::any_of(
+      std::array{Past::whole_run, Past::last_two_steps, Past::last_step},
+      [&](Past past) { return past_tells(hypothesis, sightings_in(hypothesis, runs, past)); });
 }
 
 }  // namespace assay

@@ -29,7 +29,7 @@ class LeakTest {
     seen_.clear();
     tries_ = variance_ = 0;
     const std::uint32_t* const counts = counts_.after(context.history);
-    counts_.for_each_choice(context, [&](ChoiceId choice) {
+    counts_.for_each_choice(context, [&](StateId, ChoiceId choice) {
       for (const std::size_t transition : counts_.game().mdp().transitions(choice)) {
         if (counts[transition] == 0) continue;
         seen_.push_back(
@@ -130,7 +130,8 @@ std::vector<OpenSecret> open_secrets(const ContextCounts& counts, const Prospect
     if (shift < margin) continue;
     const double critical = std::min(std::max(leak * margin / shift, floor), 0.9);
     const double needed = (evidence - test.evidence_against(critical)) / test.evidence_per_try(critical);
-    open.push_back({context, test.tries(), std::isfinite(needed) ? std::max(needed, 1.0) : test.tries() + 1});
+    open.push_back(
+        {context, test.tries(), std::isfinite(needed) ? std::max(needed, 1.0) : test.tries() + 1, shift});
   }
   return open;
 }

@@ -27,6 +27,7 @@ struct OpenSecret {
   Context context;
   double tries = 0;
   double tries_needed = 0;  ///< About how many more would close it.
+  double shift = 0;         ///< About how far it could still move the gain.
 };
 
 /// Closing a secret takes a likelihood ratio of exp(`evidence`). For `fixed` and `prospects`, see `WhatIf`.

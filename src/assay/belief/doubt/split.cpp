@@ -27,7 +27,7 @@ Anomaly anomaly_in(const Context& context, const ContextCounts& counts, const Sc
   double variance = 0;
   double effective_tries = 0;
   Bounds terms;
-  counts.for_each_choice(context, [&](ChoiceId choice) {
+  counts.for_each_choice(context, [&](StateId, ChoiceId choice) {
     double tries = 0;
     for (const std::size_t transition : game.mdp().transitions(choice)) {
       tries += counts.after(context.history)[transition];

@@ -1,5 +1,6 @@
 #include "assay/belief/doubt/survey.hpp"
 
+#include "assay/belief/doubt/misfit.hpp"
 #include "assay/belief/doubt/split.hpp"
 
 namespace assay {
@@ -19,14 +20,19 @@ Survey::Survey(Hypothesis hypothesis, const Learner& learner, const Query& query
 
 std::unique_ptr<Survey> take_survey(Learner& learner, const Query& query,
                                     std::span<const std::string> labels) {
-  auto survey = std::make_unique<Survey>(learner.hypothesis(), learner, query, labels);
+  auto whole = std::make_unique<Survey>(learner.hypothesis(), learner, query, labels);
+  whole->is_too_coarse = is_too_coarse(learner.hypothesis(), learner.runs());
+  std::unique_ptr<Survey> split;
   for (int splits = 0; splits < most_splits; ++splits) {
-    const std::optional<Context> secret = exposed_secret(survey->counts, survey->prospects);
+    const Survey& latest = split ? *split : *whole;
+    const std::optional<Context> secret = exposed_secret(latest.counts, latest.prospects);
     if (!secret) break;
-    survey =
-        std::make_unique<Survey>(split_at(*secret, survey->counts, learner.runs()), learner, query, labels);
+    split =
+        std::make_unique<Survey>(split_at(*secret, latest.counts, learner.runs()), learner, query, labels);
   }
-  return survey;
+  // A far too coarse model exposes secrets everywhere, and splitting at a few only thins its rows.
+  if (!split || (whole->is_too_coarse && is_too_coarse(split->game.hypothesis, learner.runs()))) return whole;
+  return split;
 }
 
 }  // namespace assay

@@ -18,6 +18,8 @@ struct Survey {
   Chances chances;
   Prospects prospects;  ///< Of the best policy.
   ContextCounts counts;
+  /// Whether the runs show that the system has many more states than the game.
+  bool is_too_coarse = false;
 
   bool crosses() const { return game.bar.is_crossed_by(prospects.total()); }
 };

@@ -146,16 +146,19 @@ void Folding::end_trial() {
   old_targets_.clear();
 }
 
-EdgeId Folding::edge_for(std::size_t row, Step step) {
+inline EdgeId Folding::edge_for(std::size_t row, Step step) {
+  const EdgeId edge = rows_[row].find(step.output);
+  return edge.exists() ? edge : add_edge(row, step);
+}
+
+EdgeId Folding::add_edge(std::size_t row, Step step) {
   std::vector<Exit>& exits = rows_[row].exits;
-  const auto found = std::ranges::lower_bound(exits, step.output, {}, &Exit::output);
-  if (found != exits.end() && found->output == step.output) return found->edge;
 
   const EdgeId edge(edges_.size());
   const StateId from(row / input_count_);
   const SymbolId symbol = graph_prior_.intern(step);
   const bool is_refusal = step.input.exists() && step.output == disabled_output;
-  exits.insert(found, {step.output, edge});
+  exits.insert(std::ranges::lower_bound(exits, step.output, {}, &Exit::output), {step.output, edge});
   edges_.push_back({from, step, symbol, is_refusal ? from : StateId(), static_cast<std::uint32_t>(row)});
   positions_.emplace_back();
   if (symbol >= by_symbol_.size()) by_symbol_.resize(symbol + 1);
@@ -171,7 +174,7 @@ void Folding::set_target(EdgeId id, StateId to) {
   if (edge.count > 0 && to.exists()) graph_prior_.add_target(edge.symbol, edge.from, to);
 }
 
-void Folding::enter(EdgeId id) {
+inline void Folding::enter(EdgeId id) {
   Edge& edge = edges_[id];
   Row& row = rows_[edge.row];
   ++row.total;
@@ -184,7 +187,7 @@ void Folding::enter(EdgeId id) {
   }
 }
 
-void Folding::leave(EdgeId id) {
+inline void Folding::leave(EdgeId id) {
   Edge& edge = edges_[id];
   Row& row = rows_[edge.row];
   --row.total;
@@ -197,7 +200,7 @@ void Folding::leave(EdgeId id) {
   }
 }
 
-void Folding::place(std::uint32_t position, EdgeId edge) {
+inline void Folding::place(std::uint32_t position, EdgeId edge) {
   const EdgeId old = std::exchange(edge_at_[position], edge);
   if (old.exists()) leave(old);
   if (edge.exists()) enter(edge);

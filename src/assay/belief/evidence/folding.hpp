@@ -40,6 +40,8 @@ class Folding {
     bool is_stale = false;
 
     EdgeId find(OutputId output) const {
+      // Most rows have one exit or two.
+      if (!exits.empty() && exits[0].output == output) return exits[0].edge;
       const auto found = std::ranges::lower_bound(exits, output, {}, &Exit::output);
       return found != exits.end() && found->output == output ? found->edge : EdgeId();
     }
@@ -113,6 +115,7 @@ class Folding {
   void begin_trial();
   void end_trial();
   EdgeId edge_for(std::size_t row, Step step);
+  EdgeId add_edge(std::size_t row, Step step);
   void set_target(EdgeId edge, StateId to);
   void enter(EdgeId edge);
   void leave(EdgeId edge);

@@ -44,13 +44,13 @@ SymbolId GraphPrior::intern(Step step) {
   return entry->second;
 }
 
-double GraphPrior::chance_of_outcome(const Symbol& symbol, std::uint32_t left_out) const {
-  return (symbol.edges - left_out + outputs_per_input / output_count_) /
-         (input_edges_[symbol.input] - left_out + outputs_per_input);
-}
-
 double GraphPrior::log_outcome(SymbolId symbol) const {
-  return outcome_weight_ * std::log(chance_of_outcome(symbols_[symbol], 0));
+  const Symbol& known = symbols_[symbol];
+  const auto log_with = [](double prior) {
+    return [prior](std::uint32_t count) { return std::log(count + prior); };
+  };
+  return outcome_weight_ * (log_symbol_edges_(known.edges, log_with(outputs_per_input / output_count_)) -
+                            log_input_edges_(input_edges_[known.input], log_with(outputs_per_input)));
 }
 
 double GraphPrior::chance_of_loop(const Symbol& symbol) const {
@@ -133,7 +133,8 @@ double GraphPrior::fit_outcome_weight(std::span<const Context> edges) const {
   double alone = 1;
   double in_context = 1;
   for (const auto& [before, symbol] : edges) {
-    const double chance = chance_of_outcome(symbols_[symbol], 1);
+    const double chance = (symbols_[symbol].edges - 1 + outputs_per_input / output_count_) /
+                          (input_edges_[symbols_[symbol].input] - 1 + outputs_per_input);
     alone -= std::log(chance);
     in_context -= std::log((with_symbol[key(before, symbol)] - 1 + context_prior_edges * chance) /
                            (with_input[key(before, symbols_[symbol].input)] - 1 + context_prior_edges));
@@ -150,6 +151,7 @@ void GraphPrior::refit(std::span<const Context> contexts) {
   }
   loop_share_ = loops / edges;
   output_count_ = std::max<double>(2, outputs_.size());
+  log_symbol_edges_ = {};
   outcome_weight_ = fit_outcome_weight(contexts);
 
   std::vector<std::uint32_t> moves(outputs_.size());

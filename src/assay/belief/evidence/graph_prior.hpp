@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "assay/belief/evidence/memo.hpp"
 #include "assay/model/run.hpp"
 
 namespace assay::evidence {
@@ -65,7 +66,6 @@ class GraphPrior {
     std::vector<Arrival> arrivals;
   };
 
-  double chance_of_outcome(const Symbol& symbol, std::uint32_t left_out) const;
   double chance_of_loop(const Symbol& symbol) const;
   double fit_outcome_weight(std::span<const Context> edges) const;
 
@@ -82,6 +82,9 @@ class GraphPrior {
   double new_states_ = 4;         ///< The concentration of the states that outputs pick from.
   double output_count_ = 4;
   double outcome_weight_ = 1;
+  /// The logs of an outcome's weight and of all its input's, by their numbers of edges.
+  Memo log_symbol_edges_;
+  Memo log_input_edges_;
 };
 
 }  // namespace assay::evidence

@@ -14,16 +14,7 @@ constexpr double concentration = 0.7;
 RowPrior::RowPrior(double certain_share)
     : certain_share_(certain_share),
       log_concentration_(std::log(concentration)),
-      log_scale_(std::log1p(-certain_share) + log_gamma(concentration)),
-      repeats_(tabled),
-      single_(tabled),
-      several_(tabled) {
-  for (std::uint32_t count = 1; count < tabled; ++count) {
-    repeats_[count] = log_gamma(count);
-    several_[count] = several(count);
-    single_[count] = single(count);
-  }
-}
+      log_scale_(std::log1p(-certain_share) + log_gamma(concentration)) {}
 
 /// Stirling's series: quicker than `std::lgamma`, which also writes to a global.
 double RowPrior::log_gamma(double x) {

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <vector>
+
+#include "assay/belief/evidence/memo.hpp"
 
 namespace assay::evidence {
 
@@ -18,10 +19,12 @@ class RowPrior {
   /// For `total` samples of `kinds` different outcomes.
   double shape(std::uint32_t total, std::uint32_t kinds) const {
     if (total == 0) return 0;
-    if (kinds == 1) return total < tabled ? single_[total] : single(total);
-    return kinds * log_concentration_ + (total < tabled ? several_[total] : several(total));
+    if (kinds == 1) return single_(total, [&](std::uint32_t count) { return single(count); });
+    return kinds * log_concentration_ + several_(total, [&](std::uint32_t count) { return several(count); });
   }
-  double repeats(std::uint32_t count) const { return count < tabled ? repeats_[count] : log_gamma(count); }
+  double repeats(std::uint32_t count) const {
+    return repeats_(count, [](std::uint32_t seen) { return seen == 0 ? 0 : log_gamma(seen); });
+  }
 
   /// A state refuses an input always or never, so a row that does both most likely stands for two states.
   /// The charge grows with the minority, so that a partial cure counts too.
@@ -36,7 +39,6 @@ class RowPrior {
   }
 
  private:
-  static constexpr std::uint32_t tabled = 2048;
   static constexpr double log_mixing = -15;
   static constexpr double log_per_mixed = -4;
   static constexpr std::uint32_t most_charged = 30;
@@ -48,9 +50,9 @@ class RowPrior {
   double certain_share_;
   double log_concentration_;
   double log_scale_;
-  std::vector<double> repeats_;
-  std::vector<double> single_;
-  std::vector<double> several_;
+  Memo repeats_;
+  Memo single_;
+  Memo several_;
 };
 
 /// The counts of two rows, as far as the Bayes factor for their being one row depends on them.

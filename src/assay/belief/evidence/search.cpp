@@ -2,12 +2,17 @@
 
 #include <cmath>
 
+#include "assay/belief/evidence/factions.hpp"
+
 namespace assay::evidence {
 namespace {
 
 /// Steps of work that each new step of data pays for, and those that every call gets.
 constexpr std::uint64_t work_per_step = 400;
 constexpr std::uint64_t work_per_call = 200'000;
+/// A trial compares a row for each input, so with many inputs a step pays this much for each instead. A
+/// search that is short of time never catches up, and costs more in the end.
+constexpr std::uint64_t work_per_input = 30;
 constexpr int most_passes = 4;
 
 /// A decision is reviewed when its own data has grown by this factor, or all data by the second.
@@ -24,6 +29,10 @@ constexpr std::uint32_t thin_count = 32;
 /// So is an edge up to this count, as long as its target is in notable doubt.
 constexpr std::uint32_t doubtful_count = 256;
 constexpr double notable_doubt = 0.02;
+/// With fewer entrances than this, those of a state are tested well enough one by one.
+constexpr std::size_t least_divided_entrances = 6;
+/// A faction must promise this many nats, since it costs a state.
+constexpr double least_faction_gain = 8;
 
 }  // namespace
 
@@ -38,13 +47,14 @@ bool Search::Review::is_due(std::uint32_t new_count, std::uint32_t new_length, d
 void Search::learn(std::span<const Step> tape, std::uint32_t end) {
   const std::uint32_t added = end - folding_.length();
   folding_.extend(tape, end);
-  trials_.take_in(work_per_call + work_per_step * added);
+  trials_.take_in(work_per_call + std::max(work_per_step, work_per_input * folding_.input_count()) * added);
   folding_.refit();
   for (int pass = 0; pass < most_passes; ++pass) {
     const bool merged = merge_states();
+    const bool split = split_states();
     const bool repaired = repair_misfits();
     const bool replaced = replace_thin_edges();
-    if (!merged && !repaired && !replaced) break;
+    if (!merged && !split && !repaired && !replaced) break;
   }
 }
 
@@ -105,6 +115,27 @@ Search::Review& Search::review_of(const Suspect& suspect) {
   return group_reviews_[{folding_[first].to, folding_[first].step.output}];
 }
 
+bool Search::split_states() {
+  std::vector<std::vector<EdgeId>> entrances = list_entrances();
+  split_reviews_.resize(folding_.state_count());
+  bool changed = false;
+  for (const StateId state : Indices<StateId>{1, split_reviews_.size()}) {
+    const std::span<const EdgeId> edges = entrances[state];
+    if (edges.size() < least_divided_entrances || !trials_.has_time()) continue;
+    Review& review = split_reviews_[state];
+    if (!review.is_due(count_of(edges), folding_.length(), overall_growth)) continue;
+    const Faction faction = find_faction(folding_, edges);
+    if (faction.edges.size() < 2 || faction.gain < least_faction_gain + own_growth * review.failed_misfit)
+      continue;
+    review.failed_misfit = faction.gain;
+    if (!trials_.split(faction.edges)) continue;
+    changed = true;
+    review = {};
+    entrances = list_entrances();
+  }
+  return changed;
+}
+
 bool Search::replace_thin_edges() {
   bool changed = false;
   for (const EdgeId edge : folding_.edges()) {
@@ -125,13 +156,13 @@ bool Search::replace_thin_edges() {
 
 bool Search::merge_states() {
   std::vector<std::vector<EdgeId>> entrances = list_entrances();
-  state_reviews_.resize(folding_.state_count());
+  merge_reviews_.resize(folding_.state_count());
   bool changed = false;
-  for (const StateId state : Indices<StateId>{1, state_reviews_.size()}) {
+  for (const StateId state : Indices<StateId>{1, merge_reviews_.size()}) {
     const std::span<const EdgeId> edges = entrances[state];
     const std::uint32_t count = count_of(edges);
     if (count == 0 || !trials_.has_time()) continue;
-    if (!state_reviews_[state].is_due(count, folding_.length(), overall_growth)) continue;
+    if (!merge_reviews_[state].is_due(count, folding_.length(), overall_growth)) continue;
     // A state with one entrance is dissolved by placing that edge again.
     const bool is_thin = count <= thin_count && edges.size() > 1;
     if (trials_.merge(state, edges) || (is_thin && trials_.dissolve(state, edges))) {

@@ -47,6 +47,7 @@ class Search {
   std::vector<Suspect> find_suspects();
   bool is_notable(const Suspect& suspect);
   Review& review_of(const Suspect& suspect);
+  bool split_states();
   bool replace_thin_edges();
   bool merge_states();
   std::vector<std::vector<EdgeId>> list_entrances() const;
@@ -59,7 +60,8 @@ class Search {
   Trials trials_{folding_};
   MisfitTest misfit_{folding_};
   std::vector<EdgeNotes> notes_;
-  std::vector<Review> state_reviews_;
+  std::vector<Review> merge_reviews_;  ///< Like the next, by state.
+  std::vector<Review> split_reviews_;
   std::map<std::pair<StateId, OutputId>, Review> group_reviews_;
 };
 

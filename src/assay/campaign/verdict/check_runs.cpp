@@ -55,7 +55,8 @@ struct Ending {
   std::size_t steps_after = 0;  ///< After it was over.
 };
 
-Ending ending_of(const Survey& survey, RunView run, std::vector<Move>& moves) {
+/// `shown` are the gains that the outputs allow.
+Ending ending_of(const Survey& survey, RunView run, Bounds shown, std::vector<Move>& moves) {
   const Game& game = survey.game;
   StateId state = trace(game, run, moves);
   moves.resize(std::min<std::size_t>(moves.size(), game.objective.horizon.value_or(UINT32_MAX)));
@@ -66,7 +67,7 @@ Ending ending_of(const Survey& survey, RunView run, std::vector<Move>& moves) {
     ending.gain += game.reward(moves[time].choice);
     state = moves[time].to;
   }
-  ending.gain += survey.prospects.at(moves.size())[state];
+  ending.gain = std::clamp(ending.gain + survey.prospects.at(moves.size())[state], shown.lower, shown.upper);
   ending.is_over = is_over(game, survey.prospects, state, moves.size());
   const auto refused = std::ranges::count(run.steps, disabled_output, &Step::output);
   ending.steps_after = run.steps.size() - refused - steps_going;
@@ -127,31 +128,20 @@ bool CheckRuns::outputs_cross() const {
   return excess > 0;
 }
 
-ModelReading CheckRuns::read(const Survey& survey, const RunStore& runs, std::uint32_t expected_length,
-                             std::optional<std::uint32_t> run_length) const {
+ModelReading CheckRuns::read_crossing(const Survey& survey, const RunStore& runs) const {
   const Game& game = survey.game;
   const double bar = bar_for_bets(game);
-  const double staying_bar = bar_for_staying(game);
-  // A strategy that was thought much weaker than today's best says nothing about today's.
-  const double comparable = survey.prospects.total() - (bar_.height() - survey.prospects.total()) / 2;
   const bool wins_by_waiting = !game.objective.horizon && game.objective.direction == Direction::minimum &&
                                !game.objective.must_settle;
   ModelReading reading;
-
-  std::map<double, double> shortfalls;
   std::vector<Move> moves;
   for (const Checked& run : runs_) {
-    const bool is_open = run.index && run.gain.lower < run.gain.upper;
-    const Ending ending = is_open ? ending_of(survey, runs[*run.index], moves) : Ending{run.gain.lower};
-    const double likely = std::clamp(ending.gain, run.gain.lower, run.gain.upper);
-    // A run that the model expected to end, but that did not, counts against whatever is to be shown.
-    // Where waiting wins, it was rather an earlier model that ended it too soon, and it proves nothing.
-    const double unfinished = wins_by_waiting ? std::min(likely, bar) : run.gain.lower;
-    const double gain = std::max(ending.is_over ? likely : unfinished, game.range.lower);
-    const std::size_t length = is_open ? runs[*run.index].steps.size() : 0;
-    const bool was_cut = length < expected_length || length == run_length;
-    const double most =
-        ending.is_over || was_cut ? likely : std::max(likely, std::min(run.gain.upper, game.range.upper));
+    const Ending ending =
+        run.is_open() ? ending_of(survey, runs[*run.index], run.gain, moves) : Ending{run.gain.lower};
+    // A run that the model expected to end, but that did not, counts against the crossing. Where waiting
+    // wins, it was rather an earlier model that ended it too soon, and it proves nothing.
+    const double unfinished = wins_by_waiting ? std::min(ending.gain, bar) : run.gain.lower;
+    const double gain = std::max(ending.is_over ? ending.gain : unfinished, game.range.lower);
     reading.gains.push_back(gain);
     reading.crossing.settle(run.stake, gain - bar);
     reading.needs_model = reading.needs_model || gain > run.gain.lower;
@@ -159,11 +149,30 @@ ModelReading CheckRuns::read(const Survey& survey, const RunStore& runs, std::ui
       reading.steps_lingered += ending.steps_after;
       reading.longest_linger = std::max(reading.longest_linger, ending.steps_after);
     }
-    if (run.index && !(run.expected < comparable)) ++shortfalls[staying_bar - most];
   }
-  const double greatest_stake = stake_risking(1, game.range.upper - staying_bar);
-  reading.evidence_of_staying = best_bet(as_outcomes(shortfalls), greatest_stake).growth;
   return reading;
+}
+
+double CheckRuns::evidence_of_staying(const Survey& survey, const RunStore& runs,
+                                      std::uint32_t expected_length,
+                                      std::optional<std::uint32_t> run_length) const {
+  const Game& game = survey.game;
+  const double bar = bar_for_staying(game);
+  // A strategy that was thought much weaker than today's best says nothing about today's.
+  const double comparable = survey.prospects.total() - (bar_.height() - survey.prospects.total()) / 2;
+  std::map<double, double> shortfalls;
+  std::vector<Move> moves;
+  for (const Checked& run : runs_) {
+    if (!run.index || run.expected < comparable) continue;
+    const RunView view = runs[*run.index];
+    const Ending ending = run.is_open() ? ending_of(survey, view, run.gain, moves) : Ending{run.gain.lower};
+    // A run that the model expected to end, but that did not, may have gained the most.
+    const bool is_excused =
+        ending.is_over || view.steps.size() < expected_length || view.steps.size() == run_length;
+    ++shortfalls[bar - (is_excused ? ending.gain
+                                   : std::max(ending.gain, std::min(run.gain.upper, game.range.upper)))];
+  }
+  return best_bet(as_outcomes(shortfalls), stake_risking(1, game.range.upper - bar)).growth;
 }
 
 Bet CheckRuns::next_bet(const Game& game, const ModelReading& reading, Forecast forecast) const {

@@ -19,8 +19,7 @@ struct Forecast {
 /// What check runs show if the model says how the undecided ones end.
 struct ModelReading {
   Wealth crossing;
-  /// The log-likelihood ratio against the best strategy's crossing, from runs that were meant to be as good.
-  double evidence_of_staying = 0;
+
   /// Steps that runs went on for after the model had given them the greatest gain.
   std::size_t steps_lingered = 0;
   std::size_t longest_linger = 0;
@@ -48,9 +47,11 @@ class CheckRuns {
   /// The shortest of the runs that showed the most, among those that `strategy` could have made.
   std::optional<std::size_t> best_run(const Strategy& strategy, const RunStore& runs) const;
 
+  ModelReading read_crossing(const Survey& survey, const RunStore& runs) const;
+  /// The log-likelihood ratio against the best strategy's crossing, from runs that were meant to be as good.
   /// The model expects hardly any run to go on for more than `expected_length` steps.
-  ModelReading read(const Survey& survey, const RunStore& runs, std::uint32_t expected_length,
-                    std::optional<std::uint32_t> run_length) const;
+  double evidence_of_staying(const Survey& survey, const RunStore& runs, std::uint32_t expected_length,
+                             std::optional<std::uint32_t> run_length) const;
   /// The bet for the next run, with the growth expected of it.
   Bet next_bet(const Game& game, const ModelReading& reading, Forecast forecast) const;
 
@@ -60,6 +61,8 @@ class CheckRuns {
     double stake = 0;
     Bounds gain;
     double expected = 0;
+
+    bool is_open() const { return index && gain.lower < gain.upper; }
   };
 
   std::size_t first_recent() const { return runs_.size() / 2; }

@@ -17,6 +17,9 @@ constexpr std::uint32_t lingering_steps = 100;
 /// Random steps after a surprise from which a strategy cannot recover.
 constexpr std::uint32_t steps_when_lost = 4;
 
+/// An exploring run may take this many of the equal shares of a batch's least runs.
+constexpr std::size_t exploring_shares = 3;
+
 /// Parts of a batch, against 1 for check runs and 1 for the rival's. The challenge starts small, since how
 /// much a secret matters is unclear until the value is known to be clear of the bar.
 constexpr double early_challenge_share = 0.5;
@@ -24,6 +27,11 @@ constexpr double challenge_share = 3;
 /// Exploring is a sideline unless the model is known to be too coarse.
 constexpr double exploring_share = 0.2;
 constexpr double refining_share = 4;
+/// Among hundreds of barely tried rows some always look promising, and a batch of check runs refutes only one
+/// strategy. So exploring gains up to this share, and half of it at so many rows.
+constexpr double most_thinness_share = 8;
+constexpr double many_barely_tried_rows = 500;
+constexpr std::uint64_t barely_tried = 8;
 
 struct Shares {
   double checking = 0;
@@ -38,6 +46,13 @@ double steps_to_win(const Standing& standing) {
          (standing.traffic.steps + 1);
 }
 
+double thinness_share(const Hypothesis& hypothesis) {
+  const double rows = std::ranges::count_if(hypothesis.rows, [](const Hypothesis::Row& row) {
+    return row.refusals == 0 && row.total < barely_tried;
+  });
+  return most_thinness_share * rows / (rows + many_barely_tried_rows);
+}
+
 Shares shares_for(const Standing& standing, std::size_t steps_so_far) {
   const double challenge = standing.fronts.empty() ? 0
                            : standing.is_clear()   ? challenge_share
@@ -45,7 +60,7 @@ Shares shares_for(const Standing& standing, std::size_t steps_so_far) {
   switch (standing.argument) {
     case Argument::staying:
       return {standing.needs_agreement ? 1.0 : 0.0, standing.is_clear() ? 0.0 : 1.0, challenge,
-              standing.is_too_coarse ? refining_share : exploring_share};
+              standing.is_too_coarse() ? refining_share : exploring_share};
     case Argument::crossing_in_model:
       return {0, 0, challenge, 1};
     case Argument::crossing_in_runs:
@@ -54,7 +69,7 @@ Shares shares_for(const Standing& standing, std::size_t steps_so_far) {
   // The further off the win, the more a better strategy would save.
   const double distance = steps_to_win(standing) / static_cast<double>(steps_so_far);
   const double searching = std::min(distance / 2, 1.0);
-  return {1, searching / 2, 0, searching / 2};
+  return {1, searching / 2, 0, searching * (0.5 + thinness_share(standing.game().hypothesis))};
 }
 
 void repeat(const Experiment& experiment, double steps, double cost, std::vector<Experiment>& batch) {
@@ -110,6 +125,13 @@ Strategy lasting_strategy(const Standing& standing, const Query& query, const Al
   return make_controller(query, model, objective, solve(objective)).strategy;
 }
 
+std::optional<std::uint32_t> exploring_length(const BatchSize& size, std::uint32_t depth) {
+  if (size.least_runs <= 1) return size.run_length;
+  const std::size_t length =
+      std::max<std::size_t>(exploring_shares * size.steps / size.least_runs, 2 * depth + steps_when_lost);
+  return std::min<std::size_t>(length, size.run_length.value_or(UINT32_MAX));
+}
+
 std::vector<Experiment> next_runs(const Standing& standing, const Workshop& workshop, const BatchSize& size) {
   const Alphabet& alphabet = workshop.learner.alphabet();
   Shares shares = shares_for(standing, workshop.learner.runs().step_count());
@@ -132,8 +154,11 @@ std::vector<Experiment> next_runs(const Standing& standing, const Workshop& work
     if (challenge.experiments.empty()) shares.exploring += share;
     batch.append_range(challenge.experiments);
   }
-  if (shares.exploring > 0)
-    batch.append_range(workshop.explorer.plan(workshop.learner, part(shares.exploring), workshop.random));
+  if (shares.exploring > 0) {
+    BatchSize exploring = part(shares.exploring);
+    exploring.run_length = exploring_length(size, standing.game().greatest_depth());
+    batch.append_range(workshop.explorer.plan(workshop.learner, exploring, workshop.random));
+  }
   return batch;
 }
 
@@ -151,10 +176,9 @@ double steps_needed(const Standing& standing, const Learner& learner, const Term
       standing.argument == Argument::staying ? standing.rival.gain - gain : gain - standing.least_gain;
   const double ratio = reach > 0 ? reach / std::abs(standing.game().bar.height() - gain) : 0;
   double steps = steps_so_far * std::max(ratio * ratio - 1, 0.0);
-  if (standing.is_too_coarse) steps = std::max(steps, steps_so_far);
+  if (standing.is_too_coarse()) steps = std::max(steps, steps_so_far);
   if (standing.needs_agreement) {
-    steps = std::max(
-        steps, steps_so_far * (standing.evidence / std::max(standing.reading.evidence_of_staying, 1.0) - 1));
+    steps = std::max(steps, steps_so_far * (standing.evidence / std::max(standing.agreement, 1.0) - 1));
   }
 
   Random random(terms.seed);

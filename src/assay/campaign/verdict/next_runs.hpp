@@ -22,6 +22,10 @@ struct Workshop {
 Strategy lasting_strategy(const Standing& standing, const Query& query, const Alphabet& alphabet,
                           std::span<const std::string> labels);
 
+/// The longest that an exploring run may be, where the model has states `depth` steps deep. With several
+/// instances, one that outlasts two batches leaves the others idle.
+std::optional<std::uint32_t> exploring_length(const BatchSize& size, std::uint32_t depth);
+
 /// Shares a batch among whatever the argument still lacks.
 std::vector<Experiment> next_runs(const Standing& standing, const Workshop& workshop, const BatchSize& size);
 

@@ -166,7 +166,7 @@ std::string reason_undecided(const Standing& standing, const Alphabet& alphabet,
   if (standing.argument == Argument::crossing_in_model && terms.has_system)
     parts.emplace_back("The run length is too short to reproduce it.");
   if (!standing.fronts.empty()) parts.push_back(gaps(standing.fronts.front(), alphabet));
-  if (standing.is_too_coarse)
+  if (standing.is_too_coarse())
     parts.emplace_back("The runs show that the system has more states than the learned model.");
   if (parts.empty())
     parts.emplace_back("The learned model points one way, but fresh test runs have not confirmed it.");

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "assay/belief/doubt/misfit.hpp"
 #include "assay/belief/doubt/split.hpp"
 
 namespace assay {
@@ -41,13 +40,24 @@ double freedom_of(const Game& game, const Traffic& traffic) {
   return freedom;
 }
 
-void add_front(const std::shared_ptr<const Survey>& survey, double evidence, Random& random,
-               std::vector<Front>& fronts) {
-  const Policy policy = policy_to_check(*survey);
-  const Prospects prospects(survey->game, policy, survey->chances);
-  auto secrets =
-      open_secrets(survey->counts, prospects, survey->crosses() ? &policy : nullptr, evidence, random);
-  if (!secrets.empty()) fronts.push_back({survey, std::move(secrets)});
+std::vector<Front> fronts_of(const Standing& standing, const Learner& learner, const Query& query,
+                             std::span<const std::string> labels, Random& random) {
+  std::vector<Front> fronts;
+  const auto add = [&](const std::shared_ptr<const Survey>& survey, const Policy& policy,
+                       const Prospects& prospects) {
+    auto secrets = open_secrets(survey->counts, prospects, survey->crosses() ? &policy : nullptr,
+                                standing.evidence, random);
+    if (!secrets.empty()) fronts.push_back({survey, std::move(secrets)});
+  };
+  add(standing.survey, standing.policy, standing.prospects);
+  // The finer survey is the costlier, so it waits until the value is clear of the bar.
+  if (standing.is_clear()) {
+    const auto finer = std::make_shared<const Survey>(split_by_output(standing.game().hypothesis), learner,
+                                                      query, labels, Scope::outputs);
+    const Policy policy = policy_to_check(*finer);
+    add(finer, policy, Prospects(finer->game, policy, finer->chances));
+  }
+  return fronts;
 }
 
 Forecast forecast_for(const Standing& standing) {
@@ -73,19 +83,14 @@ Standing::Standing(Learner& learner, const Query& query, std::span<const std::st
       least_gain(assay::least_gain(
           game(), policy,
           evidence + (argument == Argument::crossing_in_model ? freedom_of(game(), traffic) : 0))),
-      reading(checks.read(*survey, learner.runs(), traffic.longest, terms.run_length)) {
-  if (argument != Argument::crossing_in_runs) {
-    add_front(survey, evidence, random, fronts);
-    // The finer survey is the costlier, so it waits until the value is clear of the bar.
-    if (is_clear()) {
-      add_front(std::make_shared<Survey>(split_by_output(game().hypothesis), learner, query, labels,
-                                         Scope::outputs),
-                evidence, random, fronts);
-    }
-  }
+      reading(checks.read_crossing(*survey, learner.runs())) {
+  // The secrets of a model that further runs will replace are not worth seeking.
+  if (argument != Argument::crossing_in_runs && !(is_too_coarse() && terms.has_system))
+    fronts = fronts_of(*this, learner, query, labels, random);
   switch (argument) {
     case Argument::staying:
-      needs_agreement = terms.has_system && traffic.steps > 0 && reading.evidence_of_staying < evidence;
+      agreement = checks.evidence_of_staying(*survey, learner.runs(), traffic.longest, terms.run_length);
+      needs_agreement = terms.has_system && traffic.steps > 0 && agreement < evidence;
       is_proven = fronts.empty() && is_clear() && !needs_agreement;
       break;
     case Argument::crossing_in_model:
@@ -103,9 +108,22 @@ Standing::Standing(Learner& learner, const Query& query, std::span<const std::st
       break;
     }
   }
-  is_too_coarse =
-      argument != Argument::crossing_in_runs && assay::is_too_coarse(game().hypothesis, learner.runs());
-  is_proven = is_proven && !is_too_coarse;
+  is_proven = is_proven && !is_too_coarse();
+}
+
+Bounds Standing::plausible_gains() const {
+  if (is_too_coarse()) return game().bar.range();
+  Bounds gains{least_gain, rival.gain};
+  // Rivals cannot move a value that rests on no chance at all, and they know nothing of open secrets.
+  if (!fronts.empty() || (argument == Argument::staying && traffic.steps == 0))
+    gains = {std::min(gains.lower, game().bar.height()), std::max(gains.upper, game().bar.height())};
+  for (const Front& front : fronts) {
+    const double shift = std::ranges::max(front.secrets, {}, &OpenSecret::shift).shift;
+    const double shifted = std::clamp(prospects.total() + (argument == Argument::staying ? shift : -shift),
+                                      game().range.lower, game().range.upper);
+    gains = {std::min(gains.lower, shifted), std::max(gains.upper, shifted)};
+  }
+  return gains;
 }
 
 }  // namespace assay

@@ -53,12 +53,17 @@ struct Standing {
     return argument == Argument::staying ? !game().bar.is_crossed_by(rival.gain)
                                          : game().bar.is_crossed_by(least_gain);
   }
-  /// Whether fresh runs have yet to confirm that the best strategy stays below the bar.
+  /// Whether an argument that rests on the model has to wait for a finer one.
+  bool is_too_coarse() const { return argument != Argument::crossing_in_runs && survey->is_too_coarse; }
+  /// Those of the rivals, and of the secrets that are still open.
+  Bounds plausible_gains() const;
+
+  /// The evidence from fresh runs that the best strategy stays below the bar, and whether it falls short.
+  double agreement = 0;
   bool needs_agreement = false;
   /// Whether only the model's word that the runs were over is left to test, by letting them go on.
   bool needs_lingering = false;
-  /// Whether an argument that rests on the model has to wait for a finer one.
-  bool is_too_coarse = false;
+
   /// Whether the argument is complete, if one may rely on the model.
   bool is_proven = false;
 };

@@ -13,6 +13,8 @@ namespace assay {
 namespace {
 
 constexpr std::size_t verdict_draws = 200;
+/// Fewer new steps than this share of the old ones seldom change anything.
+constexpr double least_further_share = 0.05;
 
 }  // namespace
 
@@ -79,7 +81,7 @@ std::vector<Experiment> Trial::plan(Design& explorer, bool aims, const BatchSize
 
 std::optional<Estimate> Trial::estimate() const {
   if (!standing_) return std::nullopt;
-  return estimate_within({standing_->least_gain, standing_->rival.gain});
+  return estimate_within(standing_->plausible_gains());
 }
 
 void Trial::add_posterior(Result& result, Random& random) const {
@@ -89,8 +91,9 @@ void Trial::add_posterior(Result& result, Random& random) const {
   // Rivals keep to the learned graph; this estimate also allows for what the graph lacks.
   const ValueEstimate learned = estimate_value(hypothesis, labelled, rows, query_, terms_.confidence);
   const Bounds gains = bar_.gains({learned.lower, learned.upper});
-  result.estimate = estimate_within(
-      {std::min(gains.lower, standing_->least_gain), std::max(gains.upper, standing_->rival.gain)});
+  const Bounds plausible = standing_->plausible_gains();
+  result.estimate =
+      estimate_within({std::min(gains.lower, plausible.lower), std::max(gains.upper, plausible.upper)});
   result.history.back().estimate = *result.estimate;
 
   Objective objective = objective_on(labelled, query_);
@@ -104,11 +107,6 @@ void Trial::add_posterior(Result& result, Random& random) const {
 }
 
 Estimate Trial::estimate_within(Bounds gains) const {
-  // Rivals cannot move a value that rests on no chance at all, and they know nothing of open secrets.
-  if (!standing_->fronts.empty() ||
-      (standing_->argument == Argument::staying && standing_->traffic.steps == 0)) {
-    gains = {std::min(gains.lower, bar_.height()), std::max(gains.upper, bar_.height())};
-  }
   if (basis_ && crosses_)
     gains = {std::max(gains.lower, bar_.height()), std::max(gains.upper, bar_.height())};
   if (basis_ && !crosses_)
@@ -148,7 +146,8 @@ Result Trial::result(Random& random) {
   } else if (standing_) {
     result.reason = reason_undecided(*standing_, learner_.alphabet(), terms_);
     if (const double steps = steps_needed(*standing_, learner_, terms_); steps < 1e15) {
-      result.further_steps = static_cast<std::size_t>(std::max(steps, 1.0));
+      result.further_steps =
+          static_cast<std::size_t>(std::max(steps, least_further_share * learner_.runs().step_count() + 1));
     }
   } else {
     result.reason = "There are no runs yet.";

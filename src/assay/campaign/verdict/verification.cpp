@@ -15,6 +15,8 @@ namespace {
 /// A verdict comes up to two batches late, so they stay a small part of the steps so far.
 constexpr double batch_share = 0.04;
 constexpr std::size_t least_batch_steps = 40;
+/// With several instances, a batch has at least so many steps for each run that it must hold.
+constexpr std::size_t steps_per_least_run = 8;
 /// Planning keeps a value for each state and time.
 constexpr std::uint32_t most_steps_to_decide = 10'000;
 
@@ -55,15 +57,18 @@ class Verification final : public Inquiry {
     for (Trial& trial : trials_) trial.assess(random);
     const auto open = static_cast<std::size_t>(std::ranges::count_if(trials_, &Trial::is_open));
     if (open == 0) return {};
-    if (runs.run_count() == 0)
-      return filled(allowance, explorer_->plan(learner_, {least_batch_steps, 1, terms_.run_length}, random));
 
-    const std::size_t steps =
-        std::max(least_batch_steps, static_cast<std::size_t>(batch_share * runs.step_count()));
+    const std::size_t steps = std::max({least_batch_steps, steps_per_least_run * allowance.least_runs,
+                                        static_cast<std::size_t>(batch_share * runs.step_count())});
+    const BatchSize size{steps, allowance.least_runs, terms_.run_length};
+    if (runs.run_count() == 0)
+      return explorer_->plan(learner_, {steps, size.least_runs, exploring_length(size, 0)}, random);
+
     std::vector<Experiment> batch;
     for (const Trial& trial : trials_) {
       if (trial.is_open())
-        batch.append_range(trial.plan(*explorer_, aims_, {steps / open + 1, 1, terms_.run_length}, random));
+        batch.append_range(trial.plan(*explorer_, aims_,
+                                      {steps / open + 1, size.least_runs / open, size.run_length}, random));
     }
     return filled(allowance, std::move(batch));
   }
