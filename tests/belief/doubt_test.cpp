@@ -21,14 +21,16 @@ class OneState : public testing::Test {
     for (int time = 0; time < times; ++time) learner.add(run_of(run, alphabet));
   }
 
-  Hypothesis hypothesis() const {
+  Hypothesis hypothesis() const { return one_state(learner.runs()); }
+
+  Hypothesis one_state(const RunStore& runs) const {
     const std::size_t outputs = alphabet.outputs.size();
     std::vector<std::uint64_t> counts(alphabet.inputs.size() * outputs);
-    for (const Step step : learner.runs().tape()) {
+    for (const Step step : runs.tape()) {
       if (step.input.exists()) ++counts[step.input * outputs + step.output];
     }
     Hypothesis one{.input_count = alphabet.inputs.size(), .state_count = 1};
-    one.starts = {{alphabet.outputs.find("ok"), StateId(0), learner.runs().run_count()}};
+    one.starts = {{alphabet.outputs.find("ok"), StateId(0), runs.run_count()}};
     for (const InputId input : one.inputs()) {
       Hypothesis::Row& row = one.rows.emplace_back(static_cast<std::uint32_t>(one.edges.size()));
       for (const OutputId output : alphabet.outputs.ids()) {
@@ -148,7 +150,7 @@ TEST_F(OneState, ASplitGivesARiskySequenceItsOwnRow) {
 
 TEST_F(OneState, AlternatingOutputsAreTooMuchForOneState) {
   add("ok,a,up,a,ok,a,up,a,ok", 50);
-  EXPECT_TRUE(is_too_coarse(hypothesis(), learner.runs()));
+  EXPECT_TRUE(misses_outputs(hypothesis(), learner.runs()));
 }
 
 // Each output is fixed by the whole run so far, but looks like a fair coin from the last few steps.
@@ -162,7 +164,27 @@ TEST_F(OneState, ThePastTellsEvenIfFewPastsRepeat) {
     }
     add(line);
   }
-  EXPECT_TRUE(is_too_coarse(hypothesis(), learner.runs()));
+  EXPECT_TRUE(misses_outputs(hypothesis(), learner.runs()));
+}
+
+TEST_F(OneState, ARiskThatDependsOnThePastShowsBehindNoisyOutputs) {
+  const auto misses = [&](double risk_after_b) {
+    Learner runs(alphabet);
+    for (int run = 0; run < 1000; ++run) {
+      const bool after_b = run % 2 == 0;
+      std::string line = after_b ? "ok,b,ok,a," : "ok,a,ok,a,";
+      line += random.chance(after_b ? risk_after_b : 0.02) ? "bad" : "ok";
+      for (int step = 0; step < 6 && !line.ends_with("bad"); ++step)
+        line += random.chance(0.5) ? ",c,up" : ",c,ok";
+      runs.add(run_of(line, alphabet));
+    }
+    const Survey merged(one_state(runs.runs()), runs, Query(parse_property(R"(P<=0.5 [ F<=2 "bad" ])")), {},
+                        Scope::inputs);
+    EXPECT_FALSE(misses_outputs(merged.game.hypothesis, runs.runs()));
+    return misses_prospects(merged.game, merged.prospects, runs.runs());
+  };
+  EXPECT_TRUE(misses(0.25));
+  EXPECT_FALSE(misses(0.02));
 }
 
 TEST_F(OneState, ACoinNeedsOnlyOneState) {
@@ -172,7 +194,7 @@ TEST_F(OneState, ACoinNeedsOnlyOneState) {
       line += std::string(random.chance(0.5) ? ",a," : ",b,") + (random.chance(0.3) ? "ok" : "up");
     add(line);
   }
-  EXPECT_FALSE(is_too_coarse(hypothesis(), learner.runs()));
+  EXPECT_FALSE(misses_outputs(hypothesis(), learner.runs()));
 }
 
 TEST_F(OneState, IndependentRunsRaiseNoAlarmButDriftDoes) {

@@ -5,22 +5,27 @@
 #include <cmath>
 
 #include "assay/base/random.hpp"
+#include "assay/belief/doubt/contexts.hpp"
 #include "assay/model/alphabet.hpp"
 
 namespace assay {
 namespace {
 
-/// The past may explain this share of what the hypothesis takes for chance, by the Brier score. Smaller flaws
-/// that bear on the property are left to the search for secrets.
+/// The past may explain this share of what the hypothesis takes for chance, by the Brier score.
 constexpr double tolerated_share = 0.1;
-constexpr double standard_errors = 3;
+/// The same with what it would explain if rare pasts repeated. Those lead to the thin parts of any model.
+constexpr double tolerated_extrapolated_share = 0.15;
+/// And this share of the variance in the risk of a step. Smaller flaws are left to the search for secrets.
+constexpr double tolerated_prospect_share = 0.02;
+/// A false alarm only delays a verdict.
+constexpr double standard_errors = 2.5;
 /// Pasts that were seen up to this often speak for those that were seen once. Commoner ones cannot, as the
 /// learner has had the evidence to give them states of their own.
 constexpr std::size_t rare_count = 4;
 
 enum class Past { last_step, last_two_steps, whole_run };
 
-/// A step of a run.
+/// A step of a run. In a game, its row and edge are a choice and a transition.
 struct Sighting {
   std::uint64_t past = 0;  ///< A hash of its row and of the edges before it.
   std::uint32_t row = 0;
@@ -62,19 +67,24 @@ double agreement(const Hypothesis& hypothesis, const Hypothesis::Row& row) {
   return pairs / (row.total * (row.total - 1.0));
 }
 
-/// How much more often sightings with the same past agree than any of their row do.
+/// How much more alike sightings with the same past are than any of their row.
 struct Excess {
   double gain = 0;
   double variance = 0;
-  double first_score = 0;  ///< The Brier score of the first sighting with each past, which nothing foretells.
+  double first_score =
+      0;  ///< The squared error of the first sighting with each past, which nothing foretells.
   double later_score = 0;
 
-  void add(double count, double agreeing_pairs, double usual) {
-    gain += 2 * agreeing_pairs / count - (count - 1) * usual;
-    variance += 2 * usual * (1 - usual) * (count - 1) / count;
-    first_score += 1 - usual;
-    later_score += (count - 1) * (1 - usual);
+  /// Takes the sightings with one past. `likeness` is the sum over their pairs of something that by chance
+  /// has
+  /// mean zero and `pair_variance`, and `error` is the mean squared error of one sighting.
+  void add(double count, double likeness, double pair_variance, double error) {
+    gain += 2 * likeness / count;
+    variance += 2 * pair_variance * (count - 1) / count;
+    first_score += error;
+    later_score += (count - 1) * error;
   }
+  double score() const { return first_score + later_score; }
   bool is_significant() const { return gain > standard_errors * std::sqrt(variance); }
 };
 
@@ -89,20 +99,71 @@ bool past_tells(const Hypothesis& hypothesis, std::vector<Sighting> sightings) {
       pairs += same;
     }
     const double usual = agreement(hypothesis, hypothesis.rows[sightings[first].row]);
-    all.add(last - first, pairs, usual);
-    if (last - first <= rare_count) rare.add(last - first, pairs, usual);
+    const auto count = static_cast<double>(last - first);
+    const double likeness = pairs - usual * count * (count - 1) / 2;
+    all.add(count, likeness, usual * (1 - usual), 1 - usual);
+    if (count <= rare_count) rare.add(count, likeness, usual * (1 - usual), 1 - usual);
   }
-  const double unseen_gain = rare.is_significant() ? rare.gain / rare.later_score * rare.first_score : 0;
-  return (all.is_significant() || rare.is_significant()) &&
-         all.gain + unseen_gain > tolerated_share * (all.first_score + all.later_score);
+
+  if (all.is_significant() && all.gain > tolerated_share * all.score()) return true;
+  return rare.is_significant() && all.gain + rare.gain / rare.later_score * rare.first_score >
+                                      tolerated_extrapolated_share * all.score();
+}
+
+/// Scores that count only steps up. A step that may end a run well or badly is no risk on average, but a
+/// strategy can seek out those that mostly end it one way.
+Scores risks_in(const Game& game, const Prospects& prospects) {
+  const Mdp& mdp = game.mdp();
+  Scores risks(game, prospects, game.range.upper);
+  for (const ChoiceId choice : Indices<ChoiceId>{0, mdp.choice_count()}) {
+    double mean = 0;
+    for (const std::size_t at : mdp.transitions(choice))
+      mean += mdp.probability[at] * std::max(risks.of_transition[at], 0.0);
+    risks.variance[choice] = 0;
+    for (const std::size_t at : mdp.transitions(choice)) {
+      const double risk = risks.of_transition[at] = std::max(risks.of_transition[at], 0.0) - mean;
+      risks.variance[choice] += mdp.probability[at] * risk * risk;
+    }
+  }
+  return risks;
 }
 
 }  // namespace
 
-bool is_too_coarse(const Hypothesis& hypothesis, const RunStore& runs) {
+bool misses_outputs(const Hypothesis& hypothesis, const RunStore& runs) {
   return std::ranges::any_of(
       std::array{Past::whole_run, Past::last_two_steps, Past::last_step},
       [&](Past past) { return past_tells(hypothesis, sightings_in(hypothesis, runs, past)); });
+}
+
+bool misses_prospects(const Game& game, const Prospects& prospects, const RunStore& runs) {
+  const Scores risks = risks_in(game, prospects);
+  std::vector<Sighting> sightings;
+  std::vector<Move> moves;
+  for (std::size_t run = 0; run < runs.run_count(); ++run) {
+    trace(game, runs[run], moves);
+    std::uint64_t past = runs[run].initial;
+    for (const Move& move : moves) {
+      const auto transition = static_cast<std::uint32_t>(move.transition);
+      if (risks.variance[move.choice] > 0)
+        sightings.push_back({joined(past, move.choice), static_cast<std::uint32_t>(move.choice), transition});
+      past = joined(past, transition);
+    }
+  }
+  std::ranges::sort(sightings);
+  Excess excess;
+  for (std::size_t first = 0, last = 0; first < sightings.size(); first = last) {
+    double sum = 0;
+    double products = 0;
+    for (; last < sightings.size() && sightings[last].past == sightings[first].past; ++last) {
+      const double score = risks.of_transition[sightings[last].edge];
+      products += sum * score;
+      sum += score;
+    }
+    const double variance = risks.variance[sightings[first].row];
+    excess.add(last - first, products, variance * variance, variance);
+  }
+  return excess.is_significant() && excess.gain > tolerated_prospect_share * excess.score();
 }
 
 }  // namespace assay

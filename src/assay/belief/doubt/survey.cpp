@@ -9,6 +9,11 @@ namespace {
 /// Each split thins the rows. What is left stays open to the challenge, so it delays a verdict at worst.
 constexpr int most_splits = 3;
 
+bool is_too_coarse(const Survey& survey, const RunStore& runs) {
+  return misses_outputs(survey.game.hypothesis, runs) ||
+         misses_prospects(survey.game, survey.prospects, runs);
+}
+
 }  // namespace
 
 Survey::Survey(Hypothesis hypothesis, const Learner& learner, const Query& query,
@@ -21,7 +26,6 @@ Survey::Survey(Hypothesis hypothesis, const Learner& learner, const Query& query
 std::unique_ptr<Survey> take_survey(Learner& learner, const Query& query,
                                     std::span<const std::string> labels) {
   auto whole = std::make_unique<Survey>(learner.hypothesis(), learner, query, labels);
-  whole->is_too_coarse = is_too_coarse(learner.hypothesis(), learner.runs());
   std::unique_ptr<Survey> split;
   for (int splits = 0; splits < most_splits; ++splits) {
     const Survey& latest = split ? *split : *whole;
@@ -30,9 +34,10 @@ std::unique_ptr<Survey> take_survey(Learner& learner, const Query& query,
     split =
         std::make_unique<Survey>(split_at(*secret, latest.counts, learner.runs()), learner, query, labels);
   }
-  // A far too coarse model exposes secrets everywhere, and splitting at a few only thins its rows.
-  if (!split || (whole->is_too_coarse && is_too_coarse(split->game.hypothesis, learner.runs()))) return whole;
-  return split;
+  if (split && !is_too_coarse(*split, learner.runs())) return split;
+  // A too coarse model exposes secrets everywhere, and splitting at a few only thins its rows.
+  whole->is_too_coarse = split || is_too_coarse(*whole, learner.runs());
+  return whole;
 }
 
 }  // namespace assay

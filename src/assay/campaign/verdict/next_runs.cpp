@@ -20,6 +20,9 @@ constexpr std::uint32_t steps_when_lost = 4;
 /// An exploring run may take this many of the equal shares of a batch's least runs.
 constexpr std::size_t exploring_shares = 3;
 
+/// One policy gets no more runs in a batch than would settle it, but at least these.
+constexpr double least_telling_runs = 8;
+
 /// Parts of a batch, against 1 for check runs and 1 for the rival's. The challenge starts small, since how
 /// much a secret matters is unclear until the value is known to be clear of the bar.
 constexpr double early_challenge_share = 0.5;
@@ -72,8 +75,20 @@ Shares shares_for(const Standing& standing, std::size_t steps_so_far) {
   return {1, searching / 2, 0, searching * (0.5 + thinness_share(standing.game().hypothesis))};
 }
 
-void repeat(const Experiment& experiment, double steps, double cost, std::vector<Experiment>& batch) {
-  batch.insert(batch.end(), static_cast<std::size_t>(std::ceil(steps / cost)), experiment);
+/// About how many runs of a policy that gains so much would show on which side of the bar it is.
+double telling_runs(const Standing& standing, double gain) {
+  const auto [least, most] = standing.game().range;
+  const double bar = standing.game().bar.height();
+  const double spread = std::max((gain - least) * (most - gain), (bar - least) * (most - bar));
+  return least_telling_runs + 2 * standing.evidence * spread / ((gain - bar) * (gain - bar));
+}
+
+/// Returns the steps that are left over.
+double repeat(const Experiment& experiment, double steps, double cost, double most_runs,
+              std::vector<Experiment>& batch) {
+  const double runs = std::fmin(steps / cost, most_runs);
+  batch.insert(batch.end(), static_cast<std::size_t>(std::ceil(runs)), experiment);
+  return runs < most_runs ? 0 : steps - runs * cost;
 }
 
 Experiment pursuing(const Game& game, const Alphabet& alphabet, const Policy& policy,
@@ -84,8 +99,8 @@ Experiment pursuing(const Game& game, const Alphabet& alphabet, const Policy& po
           .steps_when_lost = steps_when_lost};
 }
 
-void add_check_runs(const Standing& standing, const Workshop& workshop, double steps,
-                    std::vector<Experiment>& batch) {
+double add_check_runs(const Standing& standing, const Workshop& workshop, double steps,
+                      std::vector<Experiment>& batch) {
   Experiment experiment = pursuing(standing.game(), workshop.learner.alphabet(), standing.policy,
                                    standing.prospects, standing.traffic);
   experiment.stakes = {{workshop.query.text(), standing.bet.stake}};
@@ -97,15 +112,18 @@ void add_check_runs(const Standing& standing, const Workshop& workshop, double s
     const Bounds range = standing.game().range;
     cost += lingering_steps * (standing.prospects.total() - range.lower) / (range.upper - range.lower);
   }
-  repeat(experiment, steps, cost, batch);
+  const bool is_paying = standing.bet.growth > 0 || standing.needs_lingering;
+  return repeat(experiment, steps, cost,
+                is_paying ? INFINITY : telling_runs(standing, standing.prospects.total()), batch);
 }
 
-void add_rival_runs(const Standing& standing, const Alphabet& alphabet, double steps,
-                    std::vector<Experiment>& batch) {
+double add_rival_runs(const Standing& standing, const Alphabet& alphabet, double steps,
+                      std::vector<Experiment>& batch) {
   const Game& game = standing.game();
   const Prospects prospects(game, standing.rival.policy, standing.survey->chances);
   const Traffic flow = traffic(game, standing.rival.policy, standing.survey->chances, prospects);
-  repeat(pursuing(game, alphabet, standing.rival.policy, prospects, flow), steps, flow.steps + 1, batch);
+  return repeat(pursuing(game, alphabet, standing.rival.policy, prospects, flow), steps, flow.steps + 1,
+                telling_runs(standing, prospects.total()), batch);
 }
 
 }  // namespace
@@ -144,8 +162,10 @@ std::vector<Experiment> next_runs(const Standing& standing, const Workshop& work
   };
 
   std::vector<Experiment> batch;
-  if (shares.checking > 0) add_check_runs(standing, workshop, shares.checking * unit, batch);
-  if (shares.rival > 0) add_rival_runs(standing, alphabet, shares.rival * unit, batch);
+  double spare_steps = 0;
+  if (shares.checking > 0) spare_steps += add_check_runs(standing, workshop, shares.checking * unit, batch);
+  if (shares.rival > 0) spare_steps += add_rival_runs(standing, alphabet, shares.rival * unit, batch);
+  (shares.challenge > 0 ? shares.challenge : shares.exploring) += spare_steps / unit;
   for (std::size_t front = 0; shares.challenge > 0 && front < standing.fronts.size(); ++front) {
     const auto& [survey, secrets] = standing.fronts[front];
     const double share = shares.challenge / static_cast<double>(standing.fronts.size());
