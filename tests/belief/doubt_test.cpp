@@ -150,7 +150,7 @@ TEST_F(OneState, ASplitGivesARiskySequenceItsOwnRow) {
 
 TEST_F(OneState, AlternatingOutputsAreTooMuchForOneState) {
   add("ok,a,up,a,ok,a,up,a,ok", 50);
-  EXPECT_TRUE(misses_outputs(hypothesis(), learner.runs()));
+  EXPECT_TRUE(misses_outputs(hypothesis(), learner.runs(), 0.1));
 }
 
 // Each output is fixed by the whole run so far, but looks like a fair coin from the last few steps.
@@ -164,7 +164,7 @@ TEST_F(OneState, ThePastTellsEvenIfFewPastsRepeat) {
     }
     add(line);
   }
-  EXPECT_TRUE(misses_outputs(hypothesis(), learner.runs()));
+  EXPECT_TRUE(misses_outputs(hypothesis(), learner.runs(), 0.1));
 }
 
 TEST_F(OneState, ARiskThatDependsOnThePastShowsBehindNoisyOutputs) {
@@ -180,8 +180,8 @@ TEST_F(OneState, ARiskThatDependsOnThePastShowsBehindNoisyOutputs) {
     }
     const Survey merged(one_state(runs.runs()), runs, Query(parse_property(R"(P<=0.5 [ F<=2 "bad" ])")), {},
                         Scope::inputs);
-    EXPECT_FALSE(misses_outputs(merged.game.hypothesis, runs.runs()));
-    return misses_prospects(merged.game, merged.prospects, runs.runs());
+    EXPECT_FALSE(misses_outputs(merged.game.hypothesis, runs.runs(), 0.1));
+    return misses_risks(merged.game, merged.prospects, runs.runs(), 0.1);
   };
   EXPECT_TRUE(misses(0.25));
   EXPECT_FALSE(misses(0.02));
@@ -194,7 +194,7 @@ TEST_F(OneState, ACoinNeedsOnlyOneState) {
       line += std::string(random.chance(0.5) ? ",a," : ",b,") + (random.chance(0.3) ? "ok" : "up");
     add(line);
   }
-  EXPECT_FALSE(misses_outputs(hypothesis(), learner.runs()));
+  EXPECT_FALSE(misses_outputs(hypothesis(), learner.runs(), 0.1));
 }
 
 TEST_F(OneState, IndependentRunsRaiseNoAlarmButDriftDoes) {

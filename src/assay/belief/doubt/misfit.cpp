@@ -11,12 +11,14 @@
 namespace assay {
 namespace {
 
-/// The past may explain this share of what the hypothesis takes for chance, by the Brier score.
-constexpr double tolerated_share = 0.1;
-/// The same with what it would explain if rare pasts repeated. Those lead to the thin parts of any model.
-constexpr double tolerated_extrapolated_share = 0.15;
-/// And this share of the variance in the risk of a step. Smaller flaws are left to the search for secrets.
-constexpr double tolerated_prospect_share = 0.02;
+/// The past may explain a share of what the hypothesis takes for chance, by the Brier score: so many times
+/// the gap, within these limits. Even a good model of a large system has some thin parts wrong.
+constexpr double tolerated_share_per_gap = 1.5;
+constexpr double least_tolerated_share = 0.04;
+constexpr double most_tolerated_share = 0.12;
+/// The standard deviation of the risk that the past explains in one step may be this share of the gap. A
+/// strategy can pick up several of them in a run. Smaller flaws are left to the search for secrets.
+constexpr double tolerated_risk_per_gap = 0.1;
 /// A false alarm only delays a verdict.
 constexpr double standard_errors = 2.5;
 /// Pasts that were seen up to this often speak for those that were seen once. Commoner ones cannot, as the
@@ -74,21 +76,24 @@ struct Excess {
   double first_score =
       0;  ///< The squared error of the first sighting with each past, which nothing foretells.
   double later_score = 0;
+  double greatest_gain = 0;  ///< Of one past.
 
   /// Takes the sightings with one past. `likeness` is the sum over their pairs of something that by chance
   /// has
   /// mean zero and `pair_variance`, and `error` is the mean squared error of one sighting.
   void add(double count, double likeness, double pair_variance, double error) {
     gain += 2 * likeness / count;
+    greatest_gain = std::max(greatest_gain, 2 * likeness / count);
     variance += 2 * pair_variance * (count - 1) / count;
     first_score += error;
     later_score += (count - 1) * error;
   }
-  double score() const { return first_score + later_score; }
-  bool is_significant() const { return gain > standard_errors * std::sqrt(variance); }
+
+  /// Two rare outcomes after one past would look like many standard errors, so no single past may decide.
+  bool is_significant() const { return gain - greatest_gain > standard_errors * std::sqrt(variance); }
 };
 
-bool past_tells(const Hypothesis& hypothesis, std::vector<Sighting> sightings) {
+bool past_tells(const Hypothesis& hypothesis, std::vector<Sighting> sightings, double tolerated_share) {
   std::ranges::sort(sightings);
   Excess all;
   Excess rare;
@@ -105,9 +110,9 @@ bool past_tells(const Hypothesis& hypothesis, std::vector<Sighting> sightings) {
     if (count <= rare_count) rare.add(count, likeness, usual * (1 - usual), 1 - usual);
   }
 
-  if (all.is_significant() && all.gain > tolerated_share * all.score()) return true;
-  return rare.is_significant() && all.gain + rare.gain / rare.later_score * rare.first_score >
-                                      tolerated_extrapolated_share * all.score();
+  const double unseen_gain = rare.is_significant() ? rare.gain / rare.later_score * rare.first_score : 0;
+  return (all.is_significant() || rare.is_significant()) &&
+         all.gain + unseen_gain > tolerated_share * (all.first_score + all.later_score);
 }
 
 /// Scores that count only steps up. A step that may end a run well or badly is no risk on average, but a
@@ -130,13 +135,15 @@ Scores risks_in(const Game& game, const Prospects& prospects) {
 
 }  // namespace
 
-bool misses_outputs(const Hypothesis& hypothesis, const RunStore& runs) {
+bool misses_outputs(const Hypothesis& hypothesis, const RunStore& runs, double gap) {
+  const double tolerated =
+      std::clamp(tolerated_share_per_gap * gap, least_tolerated_share, most_tolerated_share);
   return std::ranges::any_of(
       std::array{Past::whole_run, Past::last_two_steps, Past::last_step},
-      [&](Past past) { return past_tells(hypothesis, sightings_in(hypothesis, runs, past)); });
+      [&](Past past) { return past_tells(hypothesis, sightings_in(hypothesis, runs, past), tolerated); });
 }
 
-bool misses_prospects(const Game& game, const Prospects& prospects, const RunStore& runs) {
+bool misses_risks(const Game& game, const Prospects& prospects, const RunStore& runs, double gap) {
   const Scores risks = risks_in(game, prospects);
   std::vector<Sighting> sightings;
   std::vector<Move> moves;
@@ -163,7 +170,7 @@ bool misses_prospects(const Game& game, const Prospects& prospects, const RunSto
     const double variance = risks.variance[sightings[first].row];
     excess.add(last - first, products, variance * variance, variance);
   }
-  return excess.is_significant() && excess.gain > tolerated_prospect_share * excess.score();
+  return excess.is_significant() && std::sqrt(excess.gain / sightings.size()) > tolerated_risk_per_gap * gap;
 }
 
 }  // namespace assay

@@ -2,13 +2,16 @@
 
 #include "assay/belief/doubt/play_out.hpp"
 
+// Tests of whether a run's past foretells its next step better than the model's state does. Then the model
+// has merged states that differ, and its large counts prove nothing. The smaller the `gap` between the gain
+// and the bar, as a share of the range, the less of that is tolerated.
+
 namespace assay {
 
-/// Whether a run's past foretells its next output markedly better than the hypothesis's state does. Then it
-/// has merged states that differ, and its large counts prove nothing.
-bool misses_outputs(const Hypothesis& hypothesis, const RunStore& runs);
+/// For the next output.
+bool misses_outputs(const Hypothesis& hypothesis, const RunStore& runs, double gap);
 
-/// The same, with less tolerance, for the risk that the next step raises the gain in prospect.
-bool misses_prospects(const Game& game, const Prospects& prospects, const RunStore& runs);
+/// For the risk that the next step raises the gain in prospect.
+bool misses_risks(const Game& game, const Prospects& prospects, const RunStore& runs, double gap);
 
 }  // namespace assay

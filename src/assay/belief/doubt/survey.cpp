@@ -1,5 +1,7 @@
 #include "assay/belief/doubt/survey.hpp"
 
+#include <cmath>
+
 #include "assay/belief/doubt/misfit.hpp"
 #include "assay/belief/doubt/split.hpp"
 
@@ -10,8 +12,10 @@ namespace {
 constexpr int most_splits = 3;
 
 bool is_too_coarse(const Survey& survey, const RunStore& runs) {
-  return misses_outputs(survey.game.hypothesis, runs) ||
-         misses_prospects(survey.game, survey.prospects, runs);
+  const Game& game = survey.game;
+  const double gap =
+      std::abs(game.bar.height() - survey.prospects.total()) / (game.range.upper - game.range.lower);
+  return misses_outputs(game.hypothesis, runs, gap) || misses_risks(game, survey.prospects, runs, gap);
 }
 
 }  // namespace
