@@ -130,10 +130,9 @@ def retries(rng: random.Random, *, must_finish: bool = False) -> Twins:
     return Twins(system(0.75), system(0.35), 'F "done"' if must_finish else 'F "fault"', not must_finish)
 
 
-def many_states(rng: random.Random) -> Twins:
-    """Hundreds of states behind a few outputs, so that a coarse model averages the risky ones away."""
-    inputs, states, outputs = some_inputs(rng, 3), rng.choice([300, 1000]), rng.choice([5, 10])
-    layout = rng.random()
+def many_states(rng: random.Random, states: int, outputs: int) -> Twins:
+    """Many states behind a few outputs, so that a coarse model averages the risky ones away."""
+    inputs, layout = some_inputs(rng, 3), rng.random()
 
     def system(risk: float) -> str:
         def step(_: str, state: int, name: str) -> Row[int]:
@@ -160,12 +159,13 @@ KINDS: dict[str, Callable[[random.Random], Twins]] = {
     "rare output": rare_output,
     "retries": retries,
     "retries, must finish": lambda rng: retries(rng, must_finish=True),
-    "many states": many_states,
+    "many states": lambda rng: many_states(rng, rng.choice([300, 1000]), rng.choice([5, 10])),
 }
 # These break the assumptions that a model-based verdict prints.
 DEEPER_KINDS: dict[str, Callable[[random.Random], Twins]] = {
     "counter of 8 to 10": lambda rng: counter(rng, 8, 10),
     "sequence of 5": lambda rng: sequence(rng, 5),
+    "many states, one output": lambda rng: many_states(rng, rng.choice([30, 150]), 1),
 }
 
 

@@ -7,6 +7,8 @@ namespace assay {
 namespace {
 
 constexpr Depth full_depth{3, 3, 6};
+/// About as many sequences as three of three inputs.
+constexpr std::uint32_t depth_for_two_inputs = 5;
 /// Each sequence needs its own experiments. This allows three of six inputs, or two of sixteen.
 constexpr double most_sequences = 256;
 /// So does each pair of a sequence and a state, and most states take many steps to reach.
@@ -20,13 +22,14 @@ Depth affordable_depth(std::size_t input_count, std::size_t state_count, std::si
   const auto inputs = static_cast<double>(input_count);
   const double most_histories = most_counts / static_cast<double>(transition_count);
   Depth depth = full_depth;
+  if (input_count == 2) depth.any_inputs = depth_for_two_inputs;
   while (depth.any_inputs > 1 && (std::pow(inputs, depth.any_inputs) > most_sequences ||
                                   std::pow(inputs, depth.any_inputs - 1) > most_histories)) {
     --depth.any_inputs;
   }
   while (depth.same_input > depth.any_inputs && inputs * (depth.same_input - 1) > most_histories)
     --depth.same_input;
-  depth.in_each_state = depth.any_inputs;
+  depth.in_each_state = std::min(depth.any_inputs, full_depth.in_each_state);
   while (depth.in_each_state > 1 && state_count * std::pow(inputs, depth.in_each_state) > most_pairs)
     --depth.in_each_state;
   return depth;
