@@ -39,10 +39,7 @@ EdgeId Folding::next_open() {
 }
 
 void Folding::attach(EdgeId edge, StateId to) {
-  if (!to.exists()) {
-    to = StateId(state_count());
-    rows_.resize(rows_.size() + input_count_);
-  }
+  if (!to.exists()) to = add_state();
   waiting(edge);
   set_target(edge, to);
   for (const std::uint32_t position : std::exchange(positions_[edge].waiting, {})) {
@@ -62,14 +59,28 @@ void Folding::try_opening(std::span<const EdgeId> edges) {
 }
 
 void Folding::try_redirecting(std::span<const EdgeId> edges, StateId to) {
-  std::vector<std::uint32_t> moved;
-  for (const EdgeId edge : edges) std::ranges::copy(visits(edge), std::back_inserter(moved));
-  std::ranges::sort(moved);
+  const std::vector<std::uint32_t> moved = visits(edges);
   begin_trial();
   for (const EdgeId edge : edges) set_target(edge, to);
   for (const std::uint32_t position : moved) {
     if (edge_at_[position].exists()) walk_on(position);
   }
+}
+
+void Folding::try_copying(std::span<const EdgeId> edges) {
+  const std::vector<std::uint32_t> moved = visits(edges);
+  const StateId original = edges_[edges[0]].to;
+  begin_trial();
+  const StateId copy = add_state();
+  for (const EdgeId edge : edges) set_target(edge, copy);
+  for (const InputId input : inputs()) {
+    for (const Exit exit : row(original, input).exits) {
+      const StateId to = edges_[exit.edge].to;
+      if (exit.output != disabled_output)
+        set_target(add_edge(row_index(copy, input), {input, exit.output}), to);
+    }
+  }
+  for (const std::uint32_t position : moved) walk_on(position);
 }
 
 bool Folding::has_left_untried() const {
@@ -131,6 +142,18 @@ std::span<const std::uint32_t> Folding::visits(EdgeId edge) {
 std::span<const std::uint32_t> Folding::waiting(EdgeId edge) {
   drop_moved(positions_[edge].waiting, edge);
   return positions_[edge].waiting;
+}
+
+std::vector<std::uint32_t> Folding::visits(std::span<const EdgeId> edges) {
+  std::vector<std::uint32_t> all;
+  for (const EdgeId edge : edges) all.append_range(visits(edge));
+  std::ranges::sort(all);
+  return all;
+}
+
+StateId Folding::add_state() {
+  rows_.resize(rows_.size() + input_count_);
+  return StateId(state_count() - 1);
 }
 
 void Folding::begin_trial() {

@@ -63,6 +63,9 @@ class Folding {
   void try_opening(std::span<const EdgeId> edges);
   /// Starts a trial by pointing these edges at `to`.
   void try_redirecting(std::span<const EdgeId> edges, StateId to);
+  /// Starts a trial by pointing these edges, which share a target, at a copy of it whose edges lead where its
+  /// own do. Each run is back on its old path after a step.
+  void try_copying(std::span<const EdgeId> edges);
   /// By how much the trial has raised the score. No edge may be open.
   double gain() { return score() - score_before_; }
   /// Whether the trial has added a state with an untried input, or taken all the samples of a row.
@@ -85,12 +88,20 @@ class Folding {
   std::uint32_t refusals(const Row& row) const {
     return !row.exits.empty() && row.exits[0].output == disabled_output ? edges_[row.exits[0].edge].count : 0;
   }
+  std::uint32_t count_of(std::span<const EdgeId> edges) const {
+    std::uint32_t count = 0;
+    for (const EdgeId edge : edges) count += edges_[edge].count;
+    return count;
+  }
   /// All edges with this input and output, in the graph or not.
   std::span<const EdgeId> edges_with(SymbolId symbol) const;
 
   std::span<const Step> tape() const { return tape_; }
   std::uint32_t length() const { return static_cast<std::uint32_t>(edge_at_.size()); }
   EdgeId edge_at(std::uint32_t position) const { return edge_at_[position]; }
+  std::span<const EdgeId> edges_after(std::uint32_t position, std::uint32_t most) const {
+    return std::span(edge_at_).subspan(position + 1, std::min(most, length() - position - 1));
+  }
   void prefetch(std::uint32_t position) const { __builtin_prefetch(&edge_at_[position]); }
   /// The positions that lie on an edge, in order. Not during a trial.
   std::span<const std::uint32_t> visits(EdgeId edge);
@@ -112,6 +123,8 @@ class Folding {
 
   std::vector<GraphPrior::Context> contexts() const;
   double score();
+  StateId add_state();
+  std::vector<std::uint32_t> visits(std::span<const EdgeId> edges);
   void begin_trial();
   void end_trial();
   EdgeId edge_for(std::size_t row, Step step);

@@ -84,7 +84,8 @@ bool Search::repair_misfits() {
 std::vector<Search::Suspect> Search::find_suspects() {
   std::vector<Suspect> suspects;
   const auto test = [&](Suspect suspect) {
-    if (!review_of(suspect).is_due(count_of(suspect.edges), folding_.length(), overall_growth)) return;
+    if (!review_of(suspect).is_due(folding_.count_of(suspect.edges), folding_.length(), overall_growth))
+      return;
     suspect.misfit = misfit_(suspect.edges);
     if (is_notable(suspect)) suspects.push_back(std::move(suspect));
   };
@@ -102,7 +103,7 @@ std::vector<Search::Suspect> Search::find_suspects() {
 }
 
 bool Search::is_notable(const Suspect& suspect) {
-  const std::size_t count = count_of(suspect.edges);
+  const std::size_t count = folding_.count_of(suspect.edges);
   const double busyness =
       suspect.edges.size() == 1 ? std::min(count, most_compared_runs) / visits_per_nat : 0;
   const double bar = std::max(least_misfit, std::log(count) - misfit_discount) + busyness;
@@ -123,7 +124,7 @@ bool Search::split_states() {
     const std::span<const EdgeId> edges = entrances[state];
     if (edges.size() < least_divided_entrances || !trials_.has_time()) continue;
     Review& review = split_reviews_[state];
-    if (!review.is_due(count_of(edges), folding_.length(), overall_growth)) continue;
+    if (!review.is_due(folding_.count_of(edges), folding_.length(), overall_growth)) continue;
     const Faction faction = find_faction(folding_, edges);
     if (faction.edges.size() < 2 || faction.gain < least_faction_gain + own_growth * review.failed_misfit)
       continue;
@@ -160,7 +161,7 @@ bool Search::merge_states() {
   bool changed = false;
   for (const StateId state : Indices<StateId>{1, merge_reviews_.size()}) {
     const std::span<const EdgeId> edges = entrances[state];
-    const std::uint32_t count = count_of(edges);
+    const std::uint32_t count = folding_.count_of(edges);
     if (count == 0 || !trials_.has_time()) continue;
     if (!merge_reviews_[state].is_due(count, folding_.length(), overall_growth)) continue;
     // A state with one entrance is dissolved by placing that edge again.
@@ -185,12 +186,6 @@ std::vector<std::vector<EdgeId>> Search::list_entrances() const {
 
 bool Search::is_movable(EdgeId edge) const {
   return folding_[edge].count > 0 && folding_[edge].step.output != disabled_output;
-}
-
-std::uint32_t Search::count_of(std::span<const EdgeId> edges) const {
-  std::uint32_t count = 0;
-  for (const EdgeId edge : edges) count += folding_[edge].count;
-  return count;
 }
 
 Search::EdgeNotes& Search::notes(EdgeId edge) {

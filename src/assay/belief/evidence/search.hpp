@@ -53,7 +53,7 @@ class Search {
   std::vector<std::vector<EdgeId>> list_entrances() const;
 
   bool is_movable(EdgeId edge) const;
-  std::uint32_t count_of(std::span<const EdgeId> edges) const;
+
   EdgeNotes& notes(EdgeId edge);
 
   Folding folding_;

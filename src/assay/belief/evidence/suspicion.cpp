@@ -54,12 +54,13 @@ Overlap overlap_of(Folding& folding, const Folding::Row& left, const Folding::Ro
 
 double MisfitTest::operator()(std::span<const EdgeId> edges) {
   if (tallies_.size() < folding_.edges().size()) tallies_.resize(folding_.edges().size());
-  for (const EdgeId edge : edges) tallies_[edge].is_last = true;
+  for (const EdgeId edge : edges) tallies_[edge].kind = Kind::tested;
   for (const EdgeId edge : edges) {
     const std::span<const std::uint32_t> visits = folding_.visits(edge);
     const std::size_t count =
         std::min(visits.size(), most_compared_runs / std::min(edges.size(), group_sample_divisor));
-    const auto sampled = [&](std::size_t run) { return visits[run * visits.size() / count]; };
+    const double stride = static_cast<double>(visits.size()) / count;
+    const auto sampled = [&](std::size_t run) { return visits[static_cast<std::size_t>(run * stride)]; };
     for (std::size_t run = 0; run < count; ++run) {
       if (run + prefetch_distance < count) folding_.prefetch(sampled(run + prefetch_distance));
       follow(sampled(run));
@@ -82,19 +83,23 @@ double MisfitTest::operator()(std::span<const EdgeId> edges) {
 
 /// It stops at the run's end, and at the next tested edge, so that no step counts twice.
 void MisfitTest::follow(std::uint32_t position) {
-  std::size_t window = 0;
-  for (std::uint32_t step = 1; step <= windows.back() && position + step < folding_.length(); ++step) {
-    if (step > windows[window]) ++window;
-    const EdgeId edge = folding_.edge_at(position + step);
-    Tally& tally = tallies_[edge];
-    ++tally.within[window];
-    if (!tally.is_listed) {
-      tally.is_listed = true;
-      tally.is_last |= folding_[edge].from == Folding::origin;
-      listed_.push_back(edge);
-    }
-    if (tally.is_last) return;
+  const std::span<const EdgeId> ahead = folding_.edges_after(position, windows.back());
+  Tally* const tallies = tallies_.data();
+#pragma GCC unroll 16
+  for (std::uint32_t step = 0; step < windows.back(); ++step) {
+    if (step == ahead.size()) return;
+    Tally& tally = tallies[ahead[step]];
+    ++tally.within[step < windows[0] ? 0 : step < windows[1] ? 1 : 2];
+    if (tally.kind == Kind::passed) continue;
+    if (tally.kind != Kind::last) list(ahead[step]);
+    if (tally.kind == Kind::last) return;
   }
+}
+
+void MisfitTest::list(EdgeId edge) {
+  Kind& kind = tallies_[edge].kind;
+  kind = kind == Kind::tested || folding_[edge].from == Folding::origin ? Kind::last : Kind::passed;
+  listed_.push_back(edge);
 }
 
 double MisfitTest::conflict(std::size_t window) {
@@ -102,7 +107,9 @@ double MisfitTest::conflict(std::size_t window) {
   for (const EdgeId listed : listed_) {
     const Folding::Row& row = folding_.row(folding_[listed].row);
     if (row.kinds == 1 || folding_[listed].from == Folding::origin) continue;
-    const auto is_listed = [&](const Folding::Exit& exit) { return tallies_[exit.edge].is_listed; };
+    const auto is_listed = [&](const Folding::Exit& exit) {
+      return tallies_[exit.edge].kind >= Kind::passed;
+    };
     if (std::ranges::find_if(row.exits, is_listed)->edge != listed) continue;
 
     Overlap overlap;

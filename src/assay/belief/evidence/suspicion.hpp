@@ -21,13 +21,15 @@ class MisfitTest {
   /// A difference may show at once and be diluted later, or show only after a while.
   static constexpr std::array<std::uint32_t, 3> windows{1, 3, 12};
 
+  /// The last two are listed. A run is not followed past a tested edge, or a reset's.
+  enum class Kind : std::uint32_t { unmet, tested, passed, last };
   struct Tally {
     std::array<std::uint32_t, windows.size()> within{};  ///< By window.
-    bool is_listed = false;
-    bool is_last = false;  ///< A tested edge, or a reset's.
+    Kind kind = Kind::unmet;
   };
 
   void follow(std::uint32_t position);
+  void list(EdgeId edge);
   double conflict(std::size_t window);
 
   Folding& folding_;

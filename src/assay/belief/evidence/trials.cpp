@@ -24,6 +24,9 @@ constexpr double rival_patience = 8;
 /// A rival that trails by more than this gets no trial.
 constexpr double rival_margin = 6;
 
+/// Opening edges moves every later step of their runs. From this count on, a split first tries a plain copy.
+constexpr std::uint32_t least_copied_count = 1024;
+
 constexpr auto failed = -std::numeric_limits<double>::infinity();
 
 EdgeId commonest_exit(const Folding& folding, StateId state) {
@@ -48,6 +51,10 @@ void Trials::take_in(std::uint64_t work) {
 bool Trials::split(std::span<const EdgeId> edges) {
   const EdgeId busiest = std::ranges::max(edges, {}, [&](EdgeId edge) { return folding_[edge].count; });
   const StateId old = folding_[busiest].to;
+  if (folding_.count_of(edges) >= least_copied_count) {
+    folding_.try_copying(edges);
+    if (finish(plain_patience) > least_gain) return true;
+  }
   folding_.try_opening(edges);
   const std::vector<Candidate> ranked = resolver_.rank(busiest, split_patience);
   const StateId rival = ranked[ranked[0].state == old ? 1 : 0].state;

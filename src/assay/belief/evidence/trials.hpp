@@ -25,7 +25,8 @@ class Trials {
   /// From now on, a move that leaves a row untried must gain much more.
   void wind_up() { is_winding_up_ = true; }
 
-  /// Moves edges that share a target to the state that suits them next best, or else to a new one.
+  /// Moves edges that share a target to the state that suits them next best, or else to a new one. Busy edges
+  /// get a copy of their target, if that is a gain.
   bool split(std::span<const EdgeId> edges);
   /// Moves an edge to its best rival target.
   Placement replace(EdgeId edge);

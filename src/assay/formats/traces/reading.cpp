@@ -133,9 +133,11 @@ class TraceReader {
       return;
     }
     if (!is_finished) note_unfinished_run();
+    Step step{.output = run.initial};
     for (std::size_t at = 0; at + 1 < cells.size(); at += 2) {
       if (!is_finished && !options_.literal) symbols_.require_no_output(cells[at]);
-      run.steps.push_back({symbols_.input(cells[at]), symbols_.output(cells[at + 1])});
+      step = symbols_.step(step.output, symbols_.input(cells[at]), cells[at + 1]);
+      run.steps.push_back(step);
     }
     if (!is_finished && !options_.literal && row_.is_terminated) symbols_.require_no_output(cells.back());
   }

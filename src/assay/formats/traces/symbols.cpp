@@ -54,10 +54,10 @@ InputId CellSymbols::add_input(std::string_view cell) {
   return inputs_.emplace(cell, alphabet_.inputs.intern(symbol(cell))).first->second;
 }
 
-OutputId CellSymbols::add_output(std::string_view cell) {
+const CellSymbols::KnownOutput& CellSymbols::add_output(std::string_view cell) {
   const std::string_view name = symbol(cell);
   const OutputId id = name == options_.disabled_output ? disabled_output : alphabet_.outputs.intern(name);
-  return outputs_.emplace(cell, id).first->second;
+  return *outputs_.emplace(cell, id).first;
 }
 
 OutputId CellSymbols::initial_output(std::string_view cell) {

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <boost/unordered/unordered_node_map.hpp>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "assay/formats/traces.hpp"
 
@@ -27,9 +29,13 @@ class CellSymbols {
     const auto found = inputs_.find(cell);
     return found != inputs_.end() ? found->second : add_input(cell);
   }
-  OutputId output(std::string_view cell) {
-    const auto found = outputs_.find(cell);
-    return found != outputs_.end() ? found->second : add_output(cell);
+  OutputId output(std::string_view cell) { return find_output(cell).second; }
+  /// Most steps end as they did when their input last followed the same output, which spares hashing the
+  /// cell.
+  Step step(OutputId before, InputId input, std::string_view cell) {
+    const KnownOutput*& expected = expected_[(before * expected_per_output + input) % expected_count];
+    if (expected == nullptr || expected->first != cell) expected = &find_output(cell);
+    return {input, expected->second};
   }
   OutputId initial_output(std::string_view cell);
 
@@ -43,14 +49,23 @@ class CellSymbols {
   std::string look_alikes() const;
 
  private:
+  using KnownOutput = std::pair<const std::string, OutputId>;
+  static constexpr std::size_t expected_count = 4096;
+  static constexpr std::size_t expected_per_output = 37;
+
+  const KnownOutput& find_output(std::string_view cell) {
+    const auto found = outputs_.find(cell);
+    return found != outputs_.end() ? *found : add_output(cell);
+  }
   std::string_view symbol(std::string_view cell) const;
   InputId add_input(std::string_view cell);
-  OutputId add_output(std::string_view cell);
+  const KnownOutput& add_output(std::string_view cell);
 
   const TraceOptions& options_;
   Alphabet& alphabet_;
   ByText<InputId> inputs_;
-  ByText<OutputId> outputs_;
+  boost::unordered_node_map<std::string, OutputId, TextHash, std::equal_to<>> outputs_;
+  std::vector<const KnownOutput*> expected_ = std::vector<const KnownOutput*>(expected_count);
 };
 
 }  // namespace assay
