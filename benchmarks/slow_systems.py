@@ -16,19 +16,23 @@ from statistics import geometric_mean, mean
 
 from harness import ASSAY, assay
 
-# Passes requests on after a sleep. At the end it notes how long it slept, and when it began.
-DELAY = """
-import sys, time
-slept, first = 0, None
-for line in sys.stdin:
-    if line != "inputs\\n":
+# Sleeps before it passes a reply on. At the end it notes how long it had requests in hand, and when it began.
+SLOW_SYSTEM = """
+import os, subprocess, sys, time
+delay, notes, *command = sys.argv[1:]
+busy, first = 0, None
+with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as player:
+    for line in sys.stdin.buffer:
         start = time.time()
-        time.sleep(float(sys.argv[1]))
-        slept += time.time() - start
-        first = first or start
-    print(line, end="", flush=True)
+        os.write(player.stdin.fileno(), line)
+        reply = player.stdout.readline()
+        if line != b"inputs\\n":
+            time.sleep(float(delay))
+            busy += time.time() - start
+            first = first or start
+        os.write(1, reply)
 if first:
-    print(slept, first, file=open(sys.argv[2], "a"))
+    print(busy, first, file=open(notes, "a"))
 """
 
 
@@ -38,26 +42,18 @@ class Pace:
     jobs: int
     steps: int
     seconds: float  # from the first step to the result
-    slept: float  # by all instances together
-
-    @property
-    def gain(self) -> float:
-        """Over one instance that takes as many steps and never waits."""
-        return self.slept / self.seconds
-
-    @property
-    def busy(self) -> float:
-        return self.gain / self.jobs
+    busy: float  # the share of that time in which an instance has a request in hand
 
 
 def drive(model: Path, campaign: Sequence[object], delay: float, jobs: int = 1, seed: int = 1) -> Pace:
     with tempfile.NamedTemporaryFile("r") as notes:
-        sleeper = shlex.join([sys.executable, "-S", "-c", DELAY, str(delay), notes.name])
-        player = shlex.join([str(ASSAY), "serve", str(model)]) + f" --seed=$(({seed * jobs} + ASSAY_INDEX))"
-        done = assay(*campaign, "--run", f"{sleeper} | {player}", "--jobs", jobs, "--seed", seed)
+        words = [sys.executable, "-S", "-c", SLOW_SYSTEM, delay, notes.name, ASSAY, "serve", model]
+        system = shlex.join(map(str, words)) + f" --seed=$(({seed * jobs} + ASSAY_INDEX))"
+        done = assay(*campaign, "--run", system, "--jobs", jobs, "--seed", seed)
         ended, steps = time.time(), done.answer["steps"]
-        slept, first = zip(*(map(float, line.split()) for line in notes), strict=True)
-    return Pace(delay, jobs, steps, ended - min(first), sum(slept))
+        busy, first = zip(*(map(float, line.split()) for line in notes), strict=True)
+    seconds = ended - min(first)
+    return Pace(delay, jobs, steps, seconds, sum(busy) / seconds / jobs)
 
 
 def main() -> None:

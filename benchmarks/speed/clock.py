@@ -13,8 +13,10 @@ from speed.bench import WORK, Bench, Section, Target, figure
 LARGE_POINTS = 1280
 INSTANCES = 16
 SHORT_BUDGET = 6000
-LONG_BUDGET = 50_000
-SEEDS = range(1, 3)
+STEPS_EACH = 3000
+SEEDS = range(1, 7)
+# Other work only ever adds time, so the least of so many turns counts.
+TURNS = 3
 # Above this load average, other programs decide the figures.
 QUIET_LOAD = 2
 CAVEAT = " (on a busy machine: measure again)"
@@ -24,7 +26,8 @@ def two_threads() -> tuple[Target, str]:
     rows, ratios = [], []
     for family in FAMILIES:
         points = LARGE_POINTS if family.is_large else POINTS
-        one, two = (family.solve(mode, points) for mode in ("vector", "threads"))
+        turns = [[family.solve(mode, points) for mode in ("vector", "threads")] for _ in range(TURNS)]
+        one, two = (min(each, key=lambda run: run["wall_seconds"]) for each in zip(*turns, strict=True))
         ratios.append(one["wall_seconds"] / two["wall_seconds"])
         times = [figure(1000 * each["wall_seconds"]) for each in (one, two)]
         rows.append([f"{family.model}, {one['states']:,} states", f"{points:,}", *times, f"{ratios[-1]:.2f}"])
@@ -35,9 +38,18 @@ def two_threads() -> tuple[Target, str]:
     )
 
 
-def cells(name: str, pace: Pace) -> list[object]:
-    cost = [f"{pace.steps:,}", figure(pace.seconds), f"{pace.busy:.0%}"]
-    return [name, f"{1000 * pace.delay:g}", pace.jobs, *cost]
+def cells(name: str, paces: list[Pace]) -> list[object]:
+    steps = geometric_mean(pace.steps for pace in paces)
+    seconds = geometric_mean(pace.seconds for pace in paces)
+    busy = geometric_mean(pace.busy for pace in paces)
+    return [
+        name,
+        f"{1000 * paces[0].delay:g}",
+        paces[0].jobs,
+        f"{steps:,.0f}",
+        figure(seconds),
+        f"{busy:.0%}",
+    ]
 
 
 def measure(_: Bench) -> Section:
@@ -52,7 +64,8 @@ def measure(_: Bench) -> Section:
             large, ["verify", "-p", 'P<=0.7 [ F<=15 "crash" ]', "--budget", SHORT_BUDGET], delay=0.001
         ),
     }
-    learning = drive(large, [*learn, LONG_BUDGET], delay=0.002, jobs=INSTANCES)
+    learning = [drive(large, [*learn, jobs * STEPS_EACH], delay=0.002, jobs=jobs) for jobs in (1, INSTANCES)]
+    learn_gain = INSTANCES * learning[0].seconds / learning[1].seconds
     alone, together = (
         [drive(small, verify, delay=0.002, jobs=jobs, seed=seed) for seed in SEEDS] for jobs in (1, INSTANCES)
     )
@@ -67,9 +80,7 @@ def measure(_: Bench) -> Section:
         Target(
             "a system at 1 ms a step", "busy 90% of the time", f"{least_busy:.0%} at worst", least_busy >= 0.9
         ),
-        Target(
-            f"{many}, `learn`", "12 times as fast as one", f"{learning.gain:.1f} times", learning.gain >= 12
-        ),
+        Target(f"{many}, `learn`", "12 times as fast as one", f"{learn_gain:.1f} times", learn_gain >= 12),
         Target(
             f"{many}, a short `verify`",
             "12 times as fast, at most 1.3 times the steps",
@@ -79,7 +90,8 @@ def measure(_: Bench) -> Section:
     ]
     for target in targets:
         target.measured += "" if is_quiet else CAVEAT
-    rows = [cells(name, pace) for name, pace in (*busy.items(), ("`learn`, protocol", learning))]
-    rows += [cells("`verify`, retries", pace) for pair in pairs for pace in pair]
+    rows = [cells(name, [pace]) for name, pace in busy.items()]
+    rows += [cells("`learn`, protocol", [pace]) for pace in learning]
+    rows += [cells(f"`verify`, retries, {len(SEEDS)} seeds", paces) for paces in (alone, together)]
     header = ["campaign", "ms a step", "instances", "steps", "seconds", "busy"]
     return Section(targets, [threads_table, table(header, rows)])
