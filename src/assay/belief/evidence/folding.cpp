@@ -13,7 +13,7 @@ constexpr std::uint32_t lifted_steps = 64;
 }  // namespace
 
 Folding::Folding(std::size_t input_count)
-    : input_count_(std::max<std::size_t>(input_count, 1)), rows_(input_count_) {}
+    : input_count_(std::max<std::size_t>(input_count, 1)), rows_(input_count_), graph_prior_(input_count_) {}
 
 void Folding::extend(std::span<const Step> tape, std::uint32_t end) {
   tape_ = tape;

@@ -15,6 +15,12 @@ constexpr double least_outcome_weight = 0.5;
 /// How many edges the overall share of loops is worth, for a step that has few of its own.
 constexpr double loop_prior_edges = 2;
 
+/// With many inputs, a needless state has few rows to conflict with, so it attracts edges and breeds more.
+/// Hence a state costs a little for each input beyond the first few.
+constexpr double few_inputs = 12;
+constexpr double charge_per_input = 0.15;
+constexpr double most_state_charge = 30;
+
 /// The concentration under which restaurants with these numbers of guests expect `tables` in all, which is
 /// the likeliest one. One more table and one more returning guest keep it finite and positive.
 double fit_concentration(std::span<const std::uint32_t> guests, double tables) {
@@ -32,6 +38,10 @@ double fit_concentration(std::span<const std::uint32_t> guests, double tables) {
 }
 
 }  // namespace
+
+GraphPrior::GraphPrior(std::size_t input_count)
+    : new_state_odds_(
+          std::exp(-std::clamp((input_count - few_inputs) * charge_per_input, 0.0, most_state_charge))) {}
 
 SymbolId GraphPrior::intern(Step step) {
   const std::uint32_t input = step.input.exists() ? step.input + 1 : 0;
@@ -63,7 +73,8 @@ double GraphPrior::log_target(SymbolId symbol, const Arrival& arrival) const {
   double weight = arrival.edges;
   if (arrival.edges == 0) {
     const std::uint32_t entrances = arrival.state < entrances_.size() ? entrances_[arrival.state] : 0;
-    weight = states_per_output_ * (entrances > 0 ? entrances : new_states_) / (entrance_count_ + new_states_);
+    weight = states_per_output_ * (entrances > 0 ? entrances : new_states_ * new_state_odds_) /
+             (entrance_count_ + new_states_);
   }
   return std::log((1 - chance_of_loop(known)) * weight / (outputs_[known.output].moves + states_per_output_));
 }

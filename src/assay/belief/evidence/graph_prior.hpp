@@ -29,6 +29,8 @@ class GraphPrior {
     SymbolId symbol;
   };
 
+  explicit GraphPrior(std::size_t input_count);
+
   /// Numbers a pair of an input and an output. A reset has no input.
   SymbolId intern(Step step);
 
@@ -76,6 +78,7 @@ class GraphPrior {
   std::vector<std::uint32_t> entrances_;  ///< By state: how many outputs lead there.
   std::uint32_t entrance_count_ = 0;
 
+  double new_state_odds_;
   double score_ = 0;
   double loop_share_ = 0.25;
   double states_per_output_ = 1;  ///< The concentration of an output's targets.

@@ -32,8 +32,8 @@ constexpr double exploring_share = 0.2;
 constexpr double refining_share = 4;
 /// Among hundreds of barely tried rows some always look promising, and a batch of check runs refutes only one
 /// strategy. So exploring gains up to this share, and half of it at so many rows.
-constexpr double most_thinness_share = 8;
-constexpr double many_barely_tried_rows = 500;
+constexpr double most_thinness_share = 24;
+constexpr double many_barely_tried_rows = 1500;
 constexpr std::uint64_t barely_tried = 8;
 
 struct Shares {
@@ -50,9 +50,7 @@ double steps_to_win(const Standing& standing) {
 }
 
 double thinness_share(const Hypothesis& hypothesis) {
-  const double rows = std::ranges::count_if(hypothesis.rows, [](const Hypothesis::Row& row) {
-    return row.refusals == 0 && row.total < barely_tried;
-  });
+  const double rows = barely_tried_rows(hypothesis);
   return most_thinness_share * rows / (rows + many_barely_tried_rows);
 }
 
@@ -141,6 +139,12 @@ Strategy lasting_strategy(const Standing& standing, const Query& query, const Al
   const Model model = labelled_model(game.hypothesis, alphabet, labels).model;
   const Objective objective = query.objective(model);
   return make_controller(query, model, objective, solve(objective)).strategy;
+}
+
+std::size_t barely_tried_rows(const Hypothesis& hypothesis) {
+  return std::ranges::count_if(hypothesis.rows, [](const Hypothesis::Row& row) {
+    return row.refusals == 0 && row.total < barely_tried;
+  });
 }
 
 std::optional<std::uint32_t> exploring_length(const BatchSize& size, std::uint32_t depth) {

@@ -22,6 +22,9 @@ struct Workshop {
 Strategy lasting_strategy(const Standing& standing, const Query& query, const Alphabet& alphabet,
                           std::span<const std::string> labels);
 
+/// Those with only a handful of samples.
+std::size_t barely_tried_rows(const Hypothesis& hypothesis);
+
 /// The longest that an exploring run may be, where the model has states `depth` steps deep. With several
 /// instances, one that outlasts two batches leaves the others idle.
 std::optional<std::uint32_t> exploring_length(const BatchSize& size, std::uint32_t depth);

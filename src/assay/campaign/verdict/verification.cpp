@@ -58,8 +58,7 @@ class Verification final : public Inquiry {
     const auto open = static_cast<std::size_t>(std::ranges::count_if(trials_, &Trial::is_open));
     if (open == 0) return {};
 
-    const std::size_t steps = std::max({least_batch_steps, steps_per_least_run * allowance.least_runs,
-                                        static_cast<std::size_t>(batch_share * runs.step_count())});
+    const std::size_t steps = steps_for_batch(allowance);
     const BatchSize size{steps, allowance.least_runs, terms_.run_length};
     if (runs.run_count() == 0)
       return explorer_->plan(learner_, {steps, size.least_runs, exploring_length(size, 0)}, random);
@@ -100,6 +99,14 @@ class Verification final : public Inquiry {
   }
 
  private:
+  std::size_t steps_for_batch(const Allowance& allowance) {
+    const std::size_t steps = learner_.runs().step_count();
+    // While many rows are barely tried a verdict is far off, and batches may be as large as for learning.
+    const std::size_t filling = std::min(batch_steps(steps), barely_tried_rows(learner_.hypothesis()));
+    return std::max({least_batch_steps, steps_per_least_run * allowance.least_runs,
+                     static_cast<std::size_t>(batch_share * steps), filling});
+  }
+
   void check_premises() {
     steps_at_premise_check_ = learner_.runs().step_count();
     broken_premise_ = broken_premise(learner_.runs(), learner_.alphabet());
