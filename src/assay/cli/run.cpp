@@ -4,7 +4,7 @@
 #include <new>
 
 #include "assay/base/error.hpp"
-#include "assay/cli/commands.hpp"
+#include "assay/cli/command_table.hpp"
 
 namespace assay::cli {
 

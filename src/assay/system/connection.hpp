@@ -3,30 +3,12 @@
 #include <chrono>
 #include <cstddef>
 #include <memory>
-#include <stop_token>
 #include <string>
 #include <string_view>
 
+#include "assay/system/deadline.hpp"
+
 namespace assay {
-
-/// How long to wait for a system: `timeout`, but only a moment more once `stop` has been requested.
-struct Patience {
-  std::chrono::duration<double> timeout{};
-  std::stop_token stop;
-};
-
-/// One wait, to be spent in slices so that a stop is noticed.
-class Deadline {
- public:
-  explicit Deadline(const Patience& patience);
-  /// How long to block next; nothing once the time is up.
-  std::chrono::milliseconds slice();
-
- private:
-  const Patience& patience_;
-  std::chrono::duration<double> left_;
-  std::chrono::steady_clock::time_point last_asked_;
-};
 
 /// A stream of bytes to and from a system. Its destructor closes the system's input and waits for its end.
 class Connection {

@@ -1,4 +1,4 @@
-#include "assay/cli/commands.hpp"
+#include "assay/cli/command_table.hpp"
 
 #include <algorithm>
 #include <cstdlib>
