@@ -54,7 +54,10 @@ def _symbols_of(run: Any, kind: Kind) -> list[str]:
         raise InputError(f'a run is a list such as ["idle", "send", "lost"], not {run!r}{hint}')
     items = list(run)
     if kind == "mdp" and items and all(map(_is_pair, items)):
-        raise InputError("a run of pairs alone has no initial output: pass mealy=True")
+        raise InputError(
+            "a run of pairs alone has no initial output: pass mealy=True, or if the first pair is the "
+            f"initial output, write it as {symbol(items[0])!r}"
+        )
     symbols: list[str] = []
     for item in items:
         is_input_due = kind != "chain" and len(symbols) % 2 == (kind == "mdp")

@@ -34,6 +34,41 @@ for line in sys.stdin:
         shown = "heads" if random.random() < eval(sys.argv[1]) else "tails"
     print(shown, flush=True)
 """
+# After `go` nothing is possible any more.
+DEAD_ENDS = """mdp
+module ends
+  s : [0..2];
+  [go] s=0 -> 0.6 : (s'=1) + 0.4 : (s'=2);
+  [rush] s=0 -> 0.7 : (s'=1) + 0.3 : (s'=2);
+endmodule
+label "done" = s=1;
+label "lost" = s=2;
+"""
+# It takes two tries on average.
+GEOMETRIC = """mdp
+module tries
+  s : [0..1];
+  [go] s=0 -> 0.5 : (s'=1) + 0.5 : true;
+  [go] s=1 -> true;
+endmodule
+label "done" = s=1;
+"""
+# The reset alone decides, and a fifth of them go wrong.
+SHAKY_START = """
+import random, sys
+random.seed(sys.argv[1])
+for line in sys.stdin:
+    if line.startswith("reset"):
+        shown = "lost" if random.random() < 0.2 else "done"
+    print(shown, flush=True)
+"""
+# All is well for 60 steps, whatever the inputs.
+AGEING = """
+import sys
+for line in sys.stdin:
+    age = 0 if line.startswith("reset") else age + 1
+    print("lost" if age > 60 else "fine", flush=True)
+"""
 
 
 @pytest.fixture
@@ -130,6 +165,59 @@ def test_a_broken_premise_is_no_verdict(assay, chance, reason):
     result = assay.json("verify", *words)["results"][0]
     assert result["verdict"] == "undecided"
     assert reason in result["reason"]
+
+
+def verify_script(assay, script, prop, *words, seed=0):
+    system = ["--run", shlex.join([sys.executable, "-c", script, str(seed)]), "--inputs", "a,b"]
+    return assay.json("verify", *system, "--labels", "lost,done", "-p", prop, *words)["results"][0]
+
+
+@pytest.mark.parametrize("formula", ['F<=10 "done"', 'F "done"'])
+def test_lucky_first_resets_are_no_verdict(assay, formula):
+    for threshold, verdict in [(0.95, "fails"), (0.6, "holds")]:
+        results = [
+            verify_script(assay, SHAKY_START, f"P>={threshold} [ {formula} ]", seed=n) for n in range(8)
+        ]
+        assert [result["verdict"] for result in results] == [verdict] * 8
+
+
+@pytest.mark.parametrize(("runs", "verdict"), [(58, "undecided"), (59, "holds")])
+def test_recorded_resets_must_rule_out_another_start(assay, tmp_path, runs, verdict):
+    """0.95^59 is the first power below 0.05."""
+    traces = tmp_path / "runs.csv"
+    traces.write_text("done,go,done\n" * runs)
+    found = assay.json("verify", "--traces", traces, "-p", 'P>=0.95 [ F<=3 "done" ]')
+    assert found["results"][0]["verdict"] == verdict
+
+
+@pytest.mark.parametrize("jobs", [1, 16])
+@pytest.mark.parametrize("formula", ['F<=70 "lost"', 'F "lost"'])
+def test_a_fault_that_comes_with_age_is_found_by_any_number_of_instances(assay, formula, jobs):
+    assert verify_script(assay, AGEING, f"P<=0.1 [ {formula} ]", "--jobs", jobs)["verdict"] == "fails"
+
+
+@pytest.mark.parametrize(
+    ("prop", "verdict", "basis"),
+    [
+        ('P>=0.9 [ F "done" ]', "fails", "reproduced"),
+        ('P>=0.9 [ F<=30 "done" ]', "fails", "reproduced"),
+        ('P<=0.2 [ F G "lost" ]', "fails", "reproduced"),
+        ('P>=0.5 [ F "done" ]', "holds", "model"),
+    ],
+)
+def test_a_run_that_refuses_every_input_has_ended(assay, tmp_path, prop, verdict, basis):
+    (tmp_path / "ends.prism").write_text(DEAD_ENDS)
+    result = verify(assay, tmp_path / "ends.prism", prop, "--budget", 5000)
+    assert (result["verdict"], result["basis"]) == (verdict, basis)
+
+
+def test_a_lower_bound_on_an_unbounded_reward_is_decided_both_ways(assay, tmp_path):
+    (tmp_path / "tries.prism").write_text(GEOMETRIC)
+    for threshold, verdict in [(3, "fails"), (1.6, "holds")]:
+        for seed in range(4):
+            words = ["--reward", 1, "--budget", 20_000, "--seed", seed]
+            result = verify(assay, tmp_path / "tries.prism", f'R>={threshold} [ F "done" ]', *words)
+            assert result["verdict"] == verdict
 
 
 def test_hidden_faults_are_found_and_their_twins_cleared():

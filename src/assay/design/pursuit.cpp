@@ -46,14 +46,18 @@ class Unfolding {
   struct Place {
     HistoryId history;
     StateId state;
-    InputId latest;  ///< The input of its latest rule.
+    ChoiceId latest;  ///< The choice of its latest rule.
   };
 
   void add_rule(MemoryId memory, std::uint32_t time, ChoiceId choice) {
-    const InputId input = choice.exists() ? game_.input[choice] : InputId();
-    if (std::exchange(places_[memory].latest, input) == input) return;
+    if (std::exchange(places_[memory].latest, choice) == choice) return;
     auto& rule = strategy_.memories[memory].rules.emplace_back(time);
-    if (!input.exists()) return;
+    if (!choice.exists()) return;
+    const InputId input = game_.input[choice];
+    if (!input.exists()) {
+      for (const InputId each : game_.hypothesis.inputs()) rule.inputs.push_back(each);
+      return;
+    }
     rule.inputs = {input};
     const auto has_input = [&](const Strategy::Edge& edge) { return edge.step.input == input; };
     if (std::ranges::any_of(strategy_.memories[memory].edges, has_input)) return;
@@ -93,7 +97,13 @@ Strategy pursuit(const Game& game, const Alphabet& alphabet, const Policy& polic
     recovery[edge->output] = unfolding.reach(Histories::empty, game.mdp().target[transition]);
   }
   const Decide decide = [&](HistoryId, StateId state, std::uint32_t time) {
-    const bool lingers = until == Until::lost && prospects.at(time)[state] == game.range.upper;
+    const double gain = prospects.at(time)[state];
+    if (time == game.objective.horizon) return ChoiceId();
+    if (game.is_dead_end[state]) {
+      const bool is_probed = until != Until::over && gain > game.range.lower;
+      return is_probed ? game.mdp().choices(state)[0] : ChoiceId();
+    }
+    const bool lingers = until == Until::lost && gain == game.range.upper && !game.objective.settled[state];
     return is_over(game, prospects, state, time) && !lingers ? ChoiceId() : policy.choice(state, time);
   };
   Strategy strategy = std::move(unfolding).finish(game.objective.horizon.value_or(0) + 1, decide);

@@ -8,7 +8,8 @@
 
 namespace assay {
 
-/// What to do in a state of a game, after certain inputs and at a certain time. Nothing ends the run.
+/// What to do in a state of a game, after certain inputs and at a certain time. Nothing ends the run, and a
+/// choice without an input sends them all.
 using Decide = std::function<ChoiceId(HistoryId history, StateId state, std::uint32_t time)>;
 
 /// The strategy that decides so. Its decisions at the last of the `times` stand for all later ones.
@@ -17,11 +18,14 @@ Strategy strategy_on(const Game& game, const Alphabet& alphabet, const Histories
 
 enum class Until {
   over,  ///< The model says that the run has nothing more to show.
-  lost,  ///< The same, but a run that the model has given the greatest gain goes on, to test that.
+  /// The same, but a dead end that gains something gets every input, as only their refusal shows the gain.
+  shown,
+  /// As `shown`, and a run that the model has given the greatest gain goes on, to test that.
+  lost,
 };
 
 /// The strategy that plays `policy`. After a surprise it goes on from the state that the output suggests.
 Strategy pursuit(const Game& game, const Alphabet& alphabet, const Policy& policy, const Prospects& prospects,
-                 Until until = Until::over);
+                 Until until);
 
 }  // namespace assay

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "assay/belief/product.hpp"
+#include "assay/check/compiled.hpp"
 
 namespace assay {
 namespace {
@@ -94,6 +95,16 @@ std::vector<std::uint32_t> depths(const Objective& objective) {
   return depth;
 }
 
+bool is_open_dead_end(const Objective& objective, StateId state, const Hypothesis& hypothesis,
+                      const Query& query) {
+  const StateId own = objective.model_state[state];
+  const Automaton& automaton = query.compiled().formula.automaton;
+  if (!own.exists() || automaton.states[objective.formula_state[state]].outlook != Automaton::Outlook::open)
+    return false;
+  const auto rows = std::span(hypothesis.rows).subspan(own * hypothesis.input_count, hypothesis.input_count);
+  return std::ranges::all_of(rows, &Hypothesis::Row::is_disabled);
+}
+
 }  // namespace
 
 Bar::Bar(const Query& query)
@@ -132,6 +143,7 @@ Game::Game(Hypothesis learned, const Alphabet& alphabet, const Query& query,
     bool is_stuck = depth[state] > 0;
     for (const ChoiceId choice : mdp().choices(state)) is_stuck = is_stuck && loops(choice);
     is_final.push_back(objective.settled[state] || is_stuck);
+    is_dead_end.push_back(is_open_dead_end(objective, state, hypothesis, query));
   }
 }
 

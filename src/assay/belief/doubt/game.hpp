@@ -51,6 +51,8 @@ struct Game {
   std::vector<std::uint32_t> depth;   ///< By state: the fewest steps that reach it.
   /// Where a run has come to an end: it is settled, or every input repeats the same output.
   StateSet is_final;
+  /// Where every input is refused, and it takes those refusals to show how the run ends.
+  StateSet is_dead_end;
 
   const Mdp& mdp() const { return objective.mdp; }
   ChoiceId choice(StateId state, InputId with) const {

@@ -73,14 +73,13 @@ double agreement(const Hypothesis& hypothesis, const Hypothesis::Row& row) {
 struct Excess {
   double gain = 0;
   double variance = 0;
-  double first_score =
-      0;  ///< The squared error of the first sighting with each past, which nothing foretells.
+  /// The squared error of the first sighting with each past, which nothing foretells.
+  double first_score = 0;
   double later_score = 0;
   double greatest_gain = 0;  ///< Of one past.
 
   /// Takes the sightings with one past. `likeness` is the sum over their pairs of something that by chance
-  /// has
-  /// mean zero and `pair_variance`, and `error` is the mean squared error of one sighting.
+  /// has mean zero and `pair_variance`, and `error` is the mean squared error of one sighting.
   void add(double count, double likeness, double pair_variance, double error) {
     gain += 2 * likeness / count;
     greatest_gain = std::max(greatest_gain, 2 * likeness / count);

@@ -100,6 +100,10 @@ void Folding::keep() {
     Edge& left = edges_[old];
     if (left.count == 0 && left.step.output != disabled_output) left.to = StateId();
   }
+  // So does a copied edge that no run took.
+  for (Edge& added : edges_ | std::views::drop(edges_before_)) {
+    if (added.count == 0 && added.step.output != disabled_output) added.to = StateId();
+  }
   end_trial();
 }
 

@@ -49,12 +49,20 @@ void Trials::take_in(std::uint64_t work) {
 }
 
 bool Trials::split(std::span<const EdgeId> edges) {
+  if (folding_.count_of(edges) >= least_copied_count)
+    return split_by_copying(edges) || split_by_opening(edges);
+  return split_by_opening(edges) || split_by_copying(edges);
+}
+
+/// Only a copy unrolls a loop that long runs have made busy.
+bool Trials::split_by_copying(std::span<const EdgeId> edges) {
+  folding_.try_copying(edges);
+  return finish(plain_patience) > least_gain;
+}
+
+bool Trials::split_by_opening(std::span<const EdgeId> edges) {
   const EdgeId busiest = std::ranges::max(edges, {}, [&](EdgeId edge) { return folding_[edge].count; });
   const StateId old = folding_[busiest].to;
-  if (folding_.count_of(edges) >= least_copied_count) {
-    folding_.try_copying(edges);
-    if (finish(plain_patience) > least_gain) return true;
-  }
   folding_.try_opening(edges);
   const std::vector<Candidate> ranked = resolver_.rank(busiest, split_patience);
   const StateId rival = ranked[ranked[0].state == old ? 1 : 0].state;

@@ -36,6 +36,8 @@ class Trials {
   bool dissolve(StateId state, std::span<const EdgeId> entrances);
 
  private:
+  bool split_by_copying(std::span<const EdgeId> edges);
+  bool split_by_opening(std::span<const EdgeId> edges);
   bool move_open(std::span<const EdgeId> edges, StateId to);
   double finish(double patience);
   void abandon();

@@ -138,14 +138,18 @@ ModelReading CheckRuns::read_crossing(const Survey& survey, const RunStore& runs
   for (const Checked& run : runs_) {
     const Ending ending =
         run.is_open() ? ending_of(survey, runs[*run.index], run.gain, moves) : Ending{run.gain.lower};
+    // Where no gain is the least, a stand-in takes its place, unless the run has shown less than that.
+    const double stand_in =
+        std::isfinite(run.gain.upper) ? std::min(game.range.lower, run.gain.upper) : game.range.lower;
+    const double shown = std::isfinite(run.gain.lower) ? run.gain.lower : stand_in;
     // A run that the model expected to end, but that did not, counts against the crossing. Where waiting
     // wins, it was rather an earlier model that ended it too soon, and it proves nothing.
-    const double unfinished = wins_by_waiting ? std::min(ending.gain, bar) : run.gain.lower;
-    const double gain = std::max(ending.is_over ? ending.gain : unfinished, game.range.lower);
+    const double unfinished = wins_by_waiting ? std::min(ending.gain, bar) : shown;
+    const double gain = std::max(ending.is_over ? ending.gain : unfinished, shown);
     reading.gains.push_back(gain);
     reading.crossing.settle(run.stake, gain - bar);
-    reading.needs_model = reading.needs_model || gain > run.gain.lower;
-    if (ending.is_over && gain > run.gain.lower) {
+    reading.needs_model = reading.needs_model || gain > shown;
+    if (ending.is_over && gain > shown) {
       reading.steps_lingered += ending.steps_after;
       reading.longest_linger = std::max(reading.longest_linger, ending.steps_after);
     }
@@ -184,7 +188,7 @@ Bet CheckRuns::next_bet(const Game& game, const ModelReading& reading, Forecast 
   weights[most - bar] += hope * forecast.weight;
   const bool by_outputs = outputs_cross();
   for (std::size_t at = first_recent(); at < reading.gains.size(); ++at) {
-    ++weights[std::max(by_outputs ? runs_[at].gain.lower : reading.gains[at], least) - bar];
+    ++weights[(by_outputs ? runs_[at].gain.lower : reading.gains[at]) - bar];
   }
   Bet bet = best_bet(as_outcomes(weights), stake_risking(greatest_risk, bar - least));
 

@@ -20,6 +20,12 @@ constexpr std::uint32_t steps_when_lost = 4;
 /// An exploring run may take this many of the equal shares of a batch's least runs.
 constexpr std::size_t exploring_shares = 3;
 
+/// A batch with a long run has steps for this share of it for each of its least runs, so that no instance
+/// waits.
+constexpr double long_batch_share = 0.25;
+/// Such a batch waits until there are this many times its steps, or until nothing else is left to do.
+constexpr std::size_t steps_before_long_batch = 4;
+
 /// One policy gets no more runs in a batch than would settle it, but at least these.
 constexpr double least_telling_runs = 8;
 
@@ -90,17 +96,20 @@ double repeat(const Experiment& experiment, double steps, double cost, double mo
 }
 
 Experiment pursuing(const Game& game, const Alphabet& alphabet, const Policy& policy,
-                    const Prospects& prospects, const Traffic& flow) {
+                    const Prospects& prospects, const Traffic& flow, Until until) {
   // Refused steps and surprises make a run longer than the model expects.
-  return {.strategy = std::make_shared<Strategy>(pursuit(game, alphabet, policy, prospects)),
-          .max_steps = flow.longest + flow.longest / 2 + steps_when_lost,
+  const auto probes = static_cast<std::uint32_t>(
+      until == Until::shown && std::ranges::contains(game.is_dead_end, true) ? alphabet.inputs.size() : 0);
+  return {.strategy = std::make_shared<Strategy>(pursuit(game, alphabet, policy, prospects, until)),
+          .max_steps = flow.longest + flow.longest / 2 + steps_when_lost + probes,
           .steps_when_lost = steps_when_lost};
 }
 
 double add_check_runs(const Standing& standing, const Workshop& workshop, double steps,
                       std::vector<Experiment>& batch) {
-  Experiment experiment = pursuing(standing.game(), workshop.learner.alphabet(), standing.policy,
-                                   standing.prospects, standing.traffic);
+  Experiment experiment =
+      pursuing(standing.game(), workshop.learner.alphabet(), standing.policy, standing.prospects,
+               standing.traffic, standing.argument == Argument::staying ? Until::over : Until::shown);
   experiment.stakes = {{workshop.query.text(), standing.bet.stake}};
   double cost = standing.traffic.steps + 1;
   if (standing.needs_lingering) {
@@ -120,8 +129,27 @@ double add_rival_runs(const Standing& standing, const Alphabet& alphabet, double
   const Game& game = standing.game();
   const Prospects prospects(game, standing.rival.policy, standing.survey->chances);
   const Traffic flow = traffic(game, standing.rival.policy, standing.survey->chances, prospects);
-  return repeat(pursuing(game, alphabet, standing.rival.policy, prospects, flow), steps, flow.steps + 1,
-                telling_runs(standing, prospects.total()), batch);
+  return repeat(pursuing(game, alphabet, standing.rival.policy, prospects, flow, Until::over), steps,
+                flow.steps + 1, telling_runs(standing, prospects.total()), batch);
+}
+
+/// Returns the steps that the rest of the batch should have.
+std::size_t add_coverage(const Standing& standing, const Learner& learner, const BatchSize& size,
+                         std::vector<Experiment>& batch) {
+  const Coverage& coverage = standing.coverage;
+  const auto random_inputs = std::make_shared<const Strategy>(learner.alphabet());
+  std::size_t steps = size.steps;
+  const auto long_batch =
+      static_cast<std::size_t>(coverage.long_run_steps * std::max(long_batch_share * size.least_runs, 1.0));
+  if (coverage.missing_long_runs > 0 &&
+      (standing.has_survived() || learner.runs().step_count() >= steps_before_long_batch * long_batch)) {
+    batch.push_back({.strategy = random_inputs, .max_steps = coverage.long_run_steps});
+    if (size.least_runs > 1) steps = std::max(steps, long_batch);
+  }
+  if (!standing.has_survived()) return steps;
+  const auto bare_resets = static_cast<std::size_t>(std::min<double>(coverage.missing_runs, steps));
+  batch.insert(batch.end(), bare_resets, {.strategy = random_inputs});
+  return std::max<std::size_t>(steps - bare_resets, 1);
 }
 
 }  // namespace
@@ -159,13 +187,13 @@ std::vector<Experiment> next_runs(const Standing& standing, const Workshop& work
   Shares shares = shares_for(standing, workshop.learner.runs().step_count());
   if (!workshop.aims)
     shares = {.checking = shares.checking, .exploring = shares.rival + shares.challenge + shares.exploring};
-  const double unit = static_cast<double>(size.steps) /
+  std::vector<Experiment> batch;
+  const double unit = static_cast<double>(add_coverage(standing, workshop.learner, size, batch)) /
                       (shares.checking + shares.rival + shares.challenge + shares.exploring);
   const auto part = [&](double share) {
     return BatchSize{static_cast<std::size_t>(std::ceil(share * unit)), 1, size.run_length};
   };
 
-  std::vector<Experiment> batch;
   double spare_steps = 0;
   if (shares.checking > 0) spare_steps += add_check_runs(standing, workshop, shares.checking * unit, batch);
   if (shares.rival > 0) spare_steps += add_rival_runs(standing, alphabet, shares.rival * unit, batch);
@@ -204,6 +232,10 @@ double steps_needed(const Standing& standing, const Learner& learner, const Term
   if (standing.needs_agreement) {
     steps = std::max(steps, steps_so_far * (standing.evidence / std::max(standing.agreement, 1.0) - 1));
   }
+
+  const Coverage& coverage = standing.coverage;
+  steps = std::max(steps, coverage.missing_runs +
+                              static_cast<double>(coverage.missing_long_runs * coverage.long_run_steps));
 
   Random random(terms.seed);
   const BatchSize size{learner.runs().step_count(), 1, terms.run_length};

@@ -12,6 +12,7 @@ namespace assay {
 namespace {
 
 constexpr std::size_t most_gaps_named = 4;
+constexpr std::size_t reset_places = 1;
 
 std::string percent(double share) {
   return fmt::format("{:.3g}%", 100 * share);
@@ -139,7 +140,7 @@ std::string reason_proven(const Standing& standing, const CheckRuns& checks) {
     return fmt::format(
         "The learned model says so, and the runs rule out each of {} places where it could hide a fault that "
         "matters. {}",
-        standing.survey->counts.contexts().size(), assumption(standing));
+        standing.survey->counts.contexts().size() + reset_places, assumption(standing));
   }
   const Game& game = standing.game();
   std::string text = fmt::format(
@@ -152,7 +153,8 @@ std::string reason_proven(const Standing& standing, const CheckRuns& checks) {
                       standing.reading.longest_linger, percent(floors_for(game).of_output));
   }
   if (!std::isfinite(game.bar.range().lower))
-    return text + fmt::format(" It assumes that no run is worth more than {:.4g}.", -game.range.lower);
+    return text + fmt::format(" It assumes that what never happened in them is worth at most {:.4g}.",
+                              -game.range.lower);
   return text +
          fmt::format(" It assumes that what never happened in them has a chance of at least {}, or none.",
                      percent(floors_for(game).of_output));
@@ -168,6 +170,10 @@ std::string reason_undecided(const Standing& standing, const Alphabet& alphabet,
   if (!standing.fronts.empty()) parts.push_back(gaps(standing.fronts.front(), alphabet));
   if (standing.is_too_coarse())
     parts.emplace_back("The runs show that the system has more states than the learned model.");
+  if (parts.empty() && standing.coverage.missing_runs > 0)
+    parts.emplace_back("There are too few runs to rule out a first output that none of them showed.");
+  if (parts.empty() && standing.coverage.missing_long_runs > 0)
+    parts.push_back(fmt::format("Too few runs have lasted {} steps.", standing.coverage.long_run_steps));
   if (parts.empty())
     parts.emplace_back("The learned model points one way, but fresh test runs have not confirmed it.");
   return fmt::format("{}", fmt::join(parts, " "));

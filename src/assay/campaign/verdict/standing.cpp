@@ -87,14 +87,15 @@ Standing::Standing(Learner& learner, const Query& query, std::span<const std::st
   // The secrets of a model that further runs will replace are not worth seeking.
   if (argument != Argument::crossing_in_runs && !(is_too_coarse() && terms.has_system))
     fronts = fronts_of(*this, learner, query, labels, random);
+  if (argument != Argument::crossing_in_runs)
+    coverage = coverage_of(*survey, prospects.total(), learner.runs(), terms);
   switch (argument) {
     case Argument::staying:
       agreement = checks.evidence_of_staying(*survey, learner.runs(), traffic.longest, terms.run_length);
       needs_agreement = terms.has_system && traffic.steps > 0 && agreement < evidence;
-      is_proven = fronts.empty() && is_clear() && !needs_agreement;
-      break;
+      [[fallthrough]];
     case Argument::crossing_in_model:
-      is_proven = fronts.empty() && is_clear();
+      is_proven = has_survived() && coverage.is_complete();
       break;
     case Argument::crossing_in_runs: {
       bet = checks.next_bet(game(), reading, forecast_for(*this));
@@ -108,14 +109,13 @@ Standing::Standing(Learner& learner, const Query& query, std::span<const std::st
       break;
     }
   }
-  is_proven = is_proven && !is_too_coarse();
 }
 
 Bounds Standing::plausible_gains() const {
   if (is_too_coarse()) return game().bar.range();
   Bounds gains{least_gain, rival.gain};
   // Rivals cannot move a value that rests on no chance at all, and they know nothing of open secrets.
-  if (!fronts.empty() || (argument == Argument::staying && traffic.steps == 0))
+  if (!fronts.empty() || !coverage.is_complete() || (argument == Argument::staying && traffic.steps == 0))
     gains = {std::min(gains.lower, game().bar.height()), std::max(gains.upper, game().bar.height())};
   for (const Front& front : fronts) {
     const double shift = std::ranges::max(front.secrets, {}, &OpenSecret::shift).shift;

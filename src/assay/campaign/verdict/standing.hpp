@@ -9,6 +9,7 @@
 #include "assay/belief/doubt/survey.hpp"
 #include "assay/campaign/inquiry.hpp"
 #include "assay/campaign/verdict/check_runs.hpp"
+#include "assay/campaign/verdict/coverage.hpp"
 
 namespace assay {
 
@@ -46,6 +47,7 @@ struct Standing {
   Bet bet;
   /// None is without secrets.
   std::vector<Front> fronts;
+  Coverage coverage;
 
   const Game& game() const { return survey->game; }
   /// Whether every rival is on the same side of the bar as the observed frequencies.
@@ -55,6 +57,8 @@ struct Standing {
   }
   /// Whether an argument that rests on the model has to wait for a finer one.
   bool is_too_coarse() const { return argument != Argument::crossing_in_runs && survey->is_too_coarse; }
+  /// Whether an argument that rests on the model lacks nothing but coverage.
+  bool has_survived() const { return fronts.empty() && is_clear() && !needs_agreement && !is_too_coarse(); }
   /// Those of the rivals, and of the secrets that are still open.
   Bounds plausible_gains() const;
 
