@@ -130,6 +130,25 @@ def retries(rng: random.Random, *, must_finish: bool = False) -> Twins:
     return Twins(system(0.75), system(0.35), 'F "done"' if must_finish else 'F "fault"', not must_finish)
 
 
+def livelock(rng: random.Random) -> Twins:
+    """After some inputs in a row it may stay busy for ever, which looks like being busy for a while."""
+    inputs, finishing = some_inputs(rng, 4), rng.uniform(0.1, 0.3)
+    word = (*rng.sample(inputs, 2), rng.choice(inputs))
+
+    def system(sticking: float) -> str:
+        def step(_: str, latest: tuple[str, ...] | None, name: str) -> Row[tuple[str, ...] | None]:
+            if latest is None:
+                return [(1, "busy", None)]
+            latest = (*latest, name)[-len(word) :]
+            stuck = sticking * (latest == word)
+            return [(finishing, "done", ()), (stuck, "busy", None), (1 - finishing - stuck, "slow", latest)] if latest == word else [(finishing, "done", ()), ((1 - finishing) / 2, "busy", latest), ((1 - finishing) / 2, "slow", latest)]
+
+        nothing: tuple[str, ...] | None = ()
+        return dot(inputs, ("busy", nothing), step)
+
+    return Twins(system(0.35), system(0), 'F "done"', is_upper_bound=False)
+
+
 def many_states(rng: random.Random, states: int, outputs: int) -> Twins:
     """Many states behind a few outputs, so that a coarse model averages the risky ones away."""
     inputs, layout = some_inputs(rng, 3), rng.random()
@@ -159,6 +178,7 @@ KINDS: dict[str, Callable[[random.Random], Twins]] = {
     "rare output": rare_output,
     "retries": retries,
     "retries, must finish": lambda rng: retries(rng, must_finish=True),
+    "livelock": livelock,
     "many states": lambda rng: many_states(rng, rng.choice([300, 1000]), rng.choice([5, 10])),
 }
 # These break the assumptions that a model-based verdict prints.

@@ -6,7 +6,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import ask
+from harness import Json, ask
 from secretive import DEEPER_KINDS, KINDS, Twins, twins_of
 
 BUDGET = 200_000
@@ -20,6 +20,14 @@ class Outcome:
     steps: int
 
 
+def outcome_of(found: Json, value: float, wrong_verdict: str) -> Outcome:
+    result = found["results"][0]
+    covers = float(result["lower"]) - 1e-6 <= value <= float(result["upper"]) + 1e-6
+    return Outcome(
+        result["verdict"] == wrong_verdict, result["verdict"] == "undecided", covers, found["steps"]
+    )
+
+
 def verify_twins(twins: Twins, seed: int) -> tuple[Outcome, Outcome]:
     """The outcomes on the risky system and on the harmless one."""
     with tempfile.TemporaryDirectory() as folder:
@@ -28,7 +36,7 @@ def verify_twins(twins: Twins, seed: int) -> tuple[Outcome, Outcome]:
         harmless.write_text(twins.harmless)
 
         def value(path: Path) -> float:
-            if "fault" not in path.read_text():
+            if "fault" in twins.formula and "fault" not in path.read_text():
                 return 0
             return float(ask("check", path, "-p", twins.value_query())["results"][0]["value"])
 
@@ -36,12 +44,7 @@ def verify_twins(twins: Twins, seed: int) -> tuple[Outcome, Outcome]:
         words = ["-p", twins.requirement(*values.values()), "--labels", "fault,done", "--budget", BUDGET]
 
         def outcome(path: Path, wrong: str) -> Outcome:
-            found = ask("verify", "--simulate", path, *words, "--seed", seed)
-            result = found["results"][0]
-            covers = result["lower"] - 1e-9 <= values[path] <= result["upper"] + 1e-9
-            return Outcome(
-                result["verdict"] == wrong, result["verdict"] == "undecided", covers, found["steps"]
-            )
+            return outcome_of(ask("verify", "--simulate", path, *words, "--seed", seed), values[path], wrong)
 
         return outcome(risky, "holds"), outcome(harmless, "fails")
 

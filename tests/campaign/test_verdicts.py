@@ -44,6 +44,15 @@ endmodule
 label "done" = s=1;
 label "lost" = s=2;
 """
+# No strategy keeps more than 0.85 of the runs from "done", but a few lucky runs suggest that all are.
+LEAKY = """mdp
+module leaky
+  s : [0..2];
+  [go] s=0 -> 0.15 : (s'=1) + 0.85 : (s'=2);
+  [go] s>0 -> true;
+endmodule
+label "done" = s=1;
+"""
 # It takes two tries on average.
 GEOMETRIC = """mdp
 module tries
@@ -202,6 +211,7 @@ def test_a_fault_that_comes_with_age_is_found_by_any_number_of_instances(assay, 
         ('P>=0.9 [ F "done" ]', "fails", "reproduced"),
         ('P>=0.9 [ F<=30 "done" ]', "fails", "reproduced"),
         ('P<=0.2 [ F G "lost" ]', "fails", "reproduced"),
+        ('P<=0.5 [ G<=9 !"lost" ]', "fails", "reproduced"),
         ('P>=0.5 [ F "done" ]', "holds", "model"),
     ],
 )
@@ -209,6 +219,14 @@ def test_a_run_that_refuses_every_input_has_ended(assay, tmp_path, prop, verdict
     (tmp_path / "ends.prism").write_text(DEAD_ENDS)
     result = verify(assay, tmp_path / "ends.prism", prop, "--budget", 5000)
     assert (result["verdict"], result["basis"]) == (verdict, basis)
+
+
+def test_never_is_not_concluded_from_a_few_long_runs(assay, tmp_path):
+    (tmp_path / "leaky.prism").write_text(LEAKY)
+    results = [
+        verify(assay, tmp_path / "leaky.prism", 'P>=0.05 [ F "done" ]', "--seed", n) for n in range(60)
+    ]
+    assert sum(result["verdict"] != "holds" for result in results) <= 1
 
 
 def test_a_lower_bound_on_an_unbounded_reward_is_decided_both_ways(assay, tmp_path):

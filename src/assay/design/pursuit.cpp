@@ -54,11 +54,7 @@ class Unfolding {
     auto& rule = strategy_.memories[memory].rules.emplace_back(time);
     if (!choice.exists()) return;
     const InputId input = game_.input[choice];
-    if (!input.exists()) {
-      for (const InputId each : game_.hypothesis.inputs()) rule.inputs.push_back(each);
-      return;
-    }
-    rule.inputs = {input};
+    rule.inputs = {input.exists() ? input : InputId(0)};
     const auto has_input = [&](const Strategy::Edge& edge) { return edge.step.input == input; };
     if (std::ranges::any_of(strategy_.memories[memory].edges, has_input)) return;
     for (const std::size_t transition : game_.mdp().transitions(choice)) {

@@ -9,7 +9,7 @@
 namespace assay {
 
 /// What to do in a state of a game, after certain inputs and at a certain time. Nothing ends the run, and a
-/// choice without an input sends them all.
+/// choice without an input asks for the first, after whose refusal the run tries the others.
 using Decide = std::function<ChoiceId(HistoryId history, StateId state, std::uint32_t time)>;
 
 /// The strategy that decides so. Its decisions at the last of the `times` stand for all later ones.

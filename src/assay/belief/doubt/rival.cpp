@@ -177,8 +177,8 @@ Policy cautious_policy(const Game& game) {
   wary.mdp = {};
   wary.model_transition.clear();
   for (const StateId state : game.mdp().states()) {
-    // Any leak would spoil a loop that the strategy means to stay in.
-    const bool stays = !wary.horizon && is_over(game, observed, state, 0);
+    // Any leak would spoil a loop that the strategy means to stay in, and a dead end has no row to doubt.
+    const bool stays = game.is_dead_end[state] || (!wary.horizon && is_over(game, observed, state, 0));
     for (const ChoiceId choice : game.mdp().choices(state)) {
       const double trust = stays ? 1 : 1 - cautious_failures / (game.tries(choice) + 1);
       double leak = 0;

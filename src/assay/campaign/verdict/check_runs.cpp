@@ -128,7 +128,8 @@ bool CheckRuns::outputs_cross() const {
   return excess > 0;
 }
 
-ModelReading CheckRuns::read_crossing(const Survey& survey, const RunStore& runs) const {
+ModelReading CheckRuns::read_crossing(const Survey& survey, const RunStore& runs,
+                                      std::optional<std::uint32_t> run_length) const {
   const Game& game = survey.game;
   const double bar = bar_for_bets(game);
   const bool wins_by_waiting = !game.objective.horizon && game.objective.direction == Direction::minimum &&
@@ -151,6 +152,8 @@ ModelReading CheckRuns::read_crossing(const Survey& survey, const RunStore& runs
     reading.needs_model = reading.needs_model || gain > shown;
     if (ending.is_over && gain > shown) {
       reading.steps_lingered += ending.steps_after;
+      if (ending.steps_after >= brief_lingering_steps || runs[*run.index].steps.size() == run_length)
+        ++reading.runs_lingered;
       reading.longest_linger = std::max(reading.longest_linger, ending.steps_after);
     }
   }

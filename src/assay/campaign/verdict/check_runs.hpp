@@ -16,6 +16,9 @@ struct Forecast {
   double weight = 0;
 };
 
+/// Enough to leave the states that a run only passes through on its way to where the model says it stays.
+inline constexpr std::uint32_t brief_lingering_steps = 20;
+
 /// What check runs show if the model says how the undecided ones end.
 struct ModelReading {
   Wealth crossing;
@@ -23,6 +26,8 @@ struct ModelReading {
   /// Steps that runs went on for after the model had given them the greatest gain.
   std::size_t steps_lingered = 0;
   std::size_t longest_linger = 0;
+  /// Runs that went on for `brief_lingering_steps`, or as far as the run length let them.
+  std::size_t runs_lingered = 0;
   /// Whether the model adds anything to what the outputs show.
   bool needs_model = false;
   std::vector<double> gains;
@@ -47,7 +52,8 @@ class CheckRuns {
   /// The shortest of the runs that showed the most, among those that `strategy` could have made.
   std::optional<std::size_t> best_run(const Strategy& strategy, const RunStore& runs) const;
 
-  ModelReading read_crossing(const Survey& survey, const RunStore& runs) const;
+  ModelReading read_crossing(const Survey& survey, const RunStore& runs,
+                             std::optional<std::uint32_t> run_length) const;
   /// The log-likelihood ratio against the best strategy's crossing, from runs that were meant to be as good.
   /// The model expects hardly any run to go on for more than `expected_length` steps.
   double evidence_of_staying(const Survey& survey, const RunStore& runs, std::uint32_t expected_length,

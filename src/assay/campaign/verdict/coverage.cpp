@@ -12,15 +12,6 @@ namespace {
 
 constexpr std::size_t least_long_runs = 2;
 
-/// The runs that rule out an unseen start which is likely enough to take the gain to the other side.
-double runs_for_starts(const Survey& survey, double gain, double evidence) {
-  const Game& game = survey.game;
-  const double extreme = survey.crosses() ? game.range.lower : game.range.upper;
-  const double share =
-      std::max(std::abs((game.bar.height() - gain) / (extreme - gain)), floors_for(game).of_output);
-  return share < 1 ? std::ceil(evidence / -std::log1p(-share)) : 1;
-}
-
 bool ends_in_dead_end(RunView run, std::size_t input_count) {
   const auto is_refused = [](Step step) { return step.output == disabled_output; };
   return run.steps.size() >= input_count && std::ranges::all_of(run.steps.last(input_count), is_refused);
@@ -28,8 +19,16 @@ bool ends_in_dead_end(RunView run, std::size_t input_count) {
 
 }  // namespace
 
+double runs_against_surprise(const Survey& survey, double gain, double evidence) {
+  const Game& game = survey.game;
+  const double extreme = survey.crosses() ? game.range.lower : game.range.upper;
+  const double share =
+      std::max(std::abs((game.bar.height() - gain) / (extreme - gain)), floors_for(game).of_output);
+  return share < 1 ? std::ceil(evidence / -std::log1p(-share)) : 1;
+}
+
 Coverage coverage_of(const Survey& survey, double gain, const RunStore& runs, const Terms& terms) {
-  const double wanted = runs_for_starts(survey, gain, evidence_for(terms.confidence));
+  const double wanted = runs_against_surprise(survey, gain, evidence_for(terms.confidence));
   Coverage coverage{.missing_runs = std::max(wanted - static_cast<double>(runs.run_count()), 0.0)};
   if (!terms.has_system) return coverage;
 

@@ -18,6 +18,9 @@ struct Coverage {
   bool is_complete() const { return missing_runs == 0 && missing_long_runs == 0; }
 };
 
+/// The runs that rule out a surprise in so many of them that `gain` would be on the other side of the bar.
+double runs_against_surprise(const Survey& survey, double gain, double evidence);
+
 /// `gain` is what the model expects of the strategy that the verdict rests on.
 Coverage coverage_of(const Survey& survey, double gain, const RunStore& runs, const Terms& terms);
 

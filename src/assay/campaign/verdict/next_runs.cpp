@@ -115,9 +115,13 @@ double add_check_runs(const Standing& standing, const Workshop& workshop, double
   if (standing.needs_lingering) {
     experiment.strategy = std::make_shared<Strategy>(
         lasting_strategy(standing, workshop.query, workshop.learner.alphabet(), workshop.labels));
-    experiment.max_steps += lingering_steps;
+    const std::uint32_t steps_after =
+        standing.has_lingered_long()
+            ? std::min(brief_lingering_steps + standing.game().greatest_depth(), lingering_steps)
+            : lingering_steps;
+    experiment.max_steps += steps_after;
     const Bounds range = standing.game().range;
-    cost += lingering_steps * (standing.prospects.total() - range.lower) / (range.upper - range.lower);
+    cost += steps_after * (standing.prospects.total() - range.lower) / (range.upper - range.lower);
   }
   const bool is_paying = standing.bet.growth > 0 || standing.needs_lingering;
   return repeat(experiment, steps, cost,

@@ -83,7 +83,7 @@ Standing::Standing(Learner& learner, const Query& query, std::span<const std::st
       least_gain(assay::least_gain(
           game(), policy,
           evidence + (argument == Argument::crossing_in_model ? freedom_of(game(), traffic) : 0))),
-      reading(checks.read_crossing(*survey, learner.runs())) {
+      reading(checks.read_crossing(*survey, learner.runs(), terms.run_length)) {
   // The secrets of a model that further runs will replace are not worth seeking.
   if (argument != Argument::crossing_in_runs && !(is_too_coarse() && terms.has_system))
     fronts = fronts_of(*this, learner, query, labels, random);
@@ -102,13 +102,19 @@ Standing::Standing(Learner& learner, const Query& query, std::span<const std::st
       // Where the outputs alone will soon show it, that stronger verdict is worth the wait.
       const bool waits = checks.outputs_cross() && reading.crossing.log() < 2 * evidence;
       const bool has_won = reading.crossing.peak_log() >= evidence && !waits;
-      const double floor = floors_for(game()).of_output;
-      needs_lingering =
-          has_won && reading.needs_model && floor > 0 && reading.steps_lingered * floor < evidence;
+      // A few long runs can all miss a way out that only some runs come by, so their number counts too.
+      const bool has_lingered =
+          has_lingered_long() &&
+          reading.runs_lingered >= runs_against_surprise(*survey, prospects.total(), evidence);
+      needs_lingering = has_won && reading.needs_model && floors_for(game()).of_output > 0 && !has_lingered;
       is_proven = has_won && !needs_lingering;
       break;
     }
   }
+}
+
+bool Standing::has_lingered_long() const {
+  return reading.steps_lingered * floors_for(game()).of_output >= evidence;
 }
 
 Bounds Standing::plausible_gains() const {

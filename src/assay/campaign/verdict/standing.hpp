@@ -67,6 +67,8 @@ struct Standing {
   bool needs_agreement = false;
   /// Whether only the model's word that the runs were over is left to test, by letting them go on.
   bool needs_lingering = false;
+  /// Whether they have gone on for enough steps in all, so that only more runs are wanted.
+  bool has_lingered_long() const;
 
   /// Whether the argument is complete, if one may rely on the model.
   bool is_proven = false;

@@ -112,8 +112,9 @@ Estimate Trial::estimate_within(Bounds gains) const {
   if (basis_ && !crosses_)
     gains = {std::min(gains.lower, bar_.height()), std::min(gains.upper, bar_.height())};
   const Bounds values = bar_.gains(gains);
-  return Estimate{std::clamp(bar_.gain(standing_->prospects.total()), values.lower, values.upper),
-                  values.lower, values.upper};
+  const double value = std::clamp(bar_.gain(standing_->prospects.total()), values.lower, values.upper);
+  // Adding zero takes the sign off a negated zero.
+  return Estimate{value + 0.0, values.lower + 0.0, values.upper + 0.0};
 }
 
 std::vector<std::string> Trial::example_run(const Strategy& strategy) const {
