@@ -130,7 +130,28 @@ def retries(rng: random.Random, *, must_finish: bool = False) -> Twins:
     return Twins(system(0.75), system(0.35), 'F "done"' if must_finish else 'F "fault"', not must_finish)
 
 
-def livelock(rng: random.Random) -> Twins:
+def lasting_damage(rng: random.Random) -> Twins:
+    """After some inputs in a row, every later step is riskier."""
+    inputs, base, slow = some_inputs(rng, 5), rng.uniform(0.002, 0.005), rng.uniform(0.1, 0.3)
+    word = (*rng.sample(inputs, 2), rng.choice(inputs))
+
+    def system(later_risk: float) -> str:
+        def step(_: str, latest: tuple[str, ...], name: str) -> Row[tuple[str, ...]]:
+            risk = later_risk if latest == word else base
+            kept = word if latest == word else (*latest, name)[-len(word) :]
+            return [
+                (risk, "fault", ()),
+                ((1 - risk) * slow, "slow", kept),
+                ((1 - risk) * (1 - slow), "ok", kept),
+            ]
+
+        nothing: tuple[str, ...] = ()
+        return dot(inputs, ("ok", nothing), step)
+
+    return Twins(system(rng.uniform(0.03, 0.06)), system(base), f'F<={rng.randint(7, 10)} "fault"')
+
+
+def livelock(rng: random.Random, *, by_chance: bool = False) -> Twins:
     """After some inputs in a row it may stay busy for ever, which looks like being busy for a while."""
     inputs, finishing = some_inputs(rng, 4), rng.uniform(0.1, 0.3)
     word = (*rng.sample(inputs, 2), rng.choice(inputs))
@@ -140,13 +161,15 @@ def livelock(rng: random.Random) -> Twins:
             if latest is None:
                 return [(1, "busy", None)]
             latest = (*latest, name)[-len(word) :]
-            stuck = sticking * (latest == word)
-            return [(finishing, "done", ()), (stuck, "busy", None), (1 - finishing - stuck, "slow", latest)] if latest == word else [(finishing, "done", ()), ((1 - finishing) / 2, "busy", latest), ((1 - finishing) / 2, "slow", latest)]
+            going = (1 - finishing) / 2
+            stuck = sticking * going * (latest == word)
+            busy: Row[tuple[str, ...] | None] = [(stuck, "busy", None), (going - stuck, "busy", latest)]
+            return [(finishing, "done", ()), (going, "slow", latest), *busy]
 
         nothing: tuple[str, ...] | None = ()
         return dot(inputs, ("busy", nothing), step)
 
-    return Twins(system(0.35), system(0), 'F "done"', is_upper_bound=False)
+    return Twins(system(0.6 if by_chance else 1), system(0), 'F "done"', is_upper_bound=False)
 
 
 def many_states(rng: random.Random, states: int, outputs: int) -> Twins:
@@ -178,12 +201,14 @@ KINDS: dict[str, Callable[[random.Random], Twins]] = {
     "rare output": rare_output,
     "retries": retries,
     "retries, must finish": lambda rng: retries(rng, must_finish=True),
+    "lasting damage": lasting_damage,
     "livelock": livelock,
     "many states": lambda rng: many_states(rng, rng.choice([300, 1000]), rng.choice([5, 10])),
 }
 # These break the assumptions that a model-based verdict prints.
 DEEPER_KINDS: dict[str, Callable[[random.Random], Twins]] = {
     "counter of 8 to 10": lambda rng: counter(rng, 8, 10),
+    "livelock by a hidden coin": lambda rng: livelock(rng, by_chance=True),
     "sequence of 5": lambda rng: sequence(rng, 5),
     "many states, one output": lambda rng: many_states(rng, rng.choice([30, 150]), 1),
 }

@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -236,6 +237,12 @@ def test_a_lower_bound_on_an_unbounded_reward_is_decided_both_ways(assay, tmp_pa
             words = ["--reward", 1, "--budget", 20_000, "--seed", seed]
             result = verify(assay, tmp_path / "tries.prism", f'R>={threshold} [ F "done" ]', *words)
             assert result["verdict"] == verdict
+
+
+@pytest.mark.parametrize("formula", ['F "done"', 'F<=30 "done"', 'G ("slow" => F "done")'])
+def test_a_stall_that_looks_like_work_is_found(formula):
+    pairs = [verify_twins(replace(twins, formula=formula), 2) for twins in twins_of("livelock", range(5))]
+    assert sum(outcome.is_wrong or outcome.is_undecided for pair in pairs for outcome in pair) <= 1
 
 
 def test_hidden_faults_are_found_and_their_twins_cleared():

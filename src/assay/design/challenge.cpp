@@ -25,6 +25,18 @@ constexpr double first_tries = 8;
 /// Random steps after an untried input or a new output, to see where it leads.
 constexpr std::uint32_t steps_after_surprise = 4;
 
+/// A run that is to be finished may take this many times the mean: more than twice what any takes by chance.
+constexpr double stall_lengths = 30;
+constexpr double least_finishing_room = 100;
+
+/// Goes on for as long as the formula waits for something that the model expects to come.
+ChoiceId finishing_choice(const Survey& survey, StateId state) {
+  const Game& game = survey.game;
+  const bool goes_on = game.is_waiting[state] && !game.is_final[state] && !game.is_dead_end[state] &&
+                       survey.prospects.at(0)[state] < game.range.upper;
+  return goes_on ? game.solution.choice(state, 0) : ChoiceId();
+}
+
 /// Dynamic programming over times and places: each try of a secret earns, and each step costs.
 class SecretTour {
  public:
@@ -82,11 +94,13 @@ class SecretTour {
     return tries;
   }
 
-  Strategy strategy(const Alphabet& alphabet) const {
+  /// With a `finisher`, its best policy takes over where the tour would end.
+  Strategy strategy(const Alphabet& alphabet, const Survey* finisher) const {
     const Decide decide = [&](HistoryId history, StateId state, std::uint32_t time) {
       const ChoiceId choice =
           time < length_ ? decisions_[slot(places_.find(history, state), time)] : ChoiceId();
-      return choice.exists() ? places_.game_choice[choice] : choice;
+      if (choice.exists()) return places_.game_choice[choice];
+      return finisher != nullptr ? finishing_choice(*finisher, state) : choice;
     };
     return strategy_on(counts_.game(), alphabet, counts_.histories(), length_ + 1, decide);
   }
@@ -165,12 +179,27 @@ std::uint32_t tour_length(const Game& game, std::span<const OpenSecret> secrets,
   return std::min(deepest + deepest / 2 + spare_steps, size.run_length.value_or(UINT32_MAX));
 }
 
+/// The mean steps that it takes a run to come to its end, or nothing if runs are not to be finished.
+std::optional<double> finishing_steps(const Survey& survey) {
+  const Game& game = survey.game;
+  if (!game.can_wait() || survey.crosses()) return std::nullopt;
+  const double steps = traffic(game, game.solution, survey.chances, survey.prospects).steps;
+  if (!game.objective.horizon) return steps;
+  // Only the runs that end in time were followed to their end, and the others might never come to one.
+  const double ending_share =
+      (game.range.upper - survey.prospects.total()) / (game.range.upper - game.range.lower);
+  return steps < ending_share * spare_steps ? std::optional(steps / ending_share) : std::nullopt;
+}
+
 }  // namespace
 
-Challenge plan_challenge(const ContextCounts& counts, const Alphabet& alphabet,
-                         std::span<const OpenSecret> secrets, const BatchSize& size, Random& random) {
-  const std::uint32_t length = tour_length(counts.game(), secrets, size);
-  SecretTour tour(counts, secrets, length);
+Challenge plan_challenge(const Survey& survey, const Alphabet& alphabet, std::span<const OpenSecret> secrets,
+                         const BatchSize& size, Random& random) {
+  const std::uint32_t length = tour_length(survey.game, secrets, size);
+  SecretTour tour(survey.counts, secrets, length);
+  const std::optional<double> finishing = finishing_steps(survey);
+  const auto steps_after = static_cast<std::uint32_t>(
+      finishing ? std::max(stall_lengths * *finishing, least_finishing_room) : steps_after_surprise);
   const double steps_per_tour = static_cast<double>(size.steps) / least_tours;
 
   // The first plan only finds a price.
@@ -180,14 +209,16 @@ Challenge plan_challenge(const ContextCounts& counts, const Alphabet& alphabet,
   double steps = 0;
   double tries = 0;
   for (std::size_t attempt = 0; attempt < most_tours && steps < static_cast<double>(size.steps); ++attempt) {
-    const double cost = tour.plan(runs, random);
+    double cost = tour.plan(runs, random);
     if (cost == 0) continue;
+    cost += finishing.value_or(0);
     runs = std::min(tour.useful_runs(), std::ceil(steps_per_tour / cost));
     steps += runs * cost;
     tries += tour.commit(runs);
-    const Experiment experiment{.strategy = std::make_shared<Strategy>(tour.strategy(alphabet)),
-                                .max_steps = length + steps_after_surprise,
-                                .steps_when_lost = steps_after_surprise};
+    const Experiment experiment{
+        .strategy = std::make_shared<Strategy>(tour.strategy(alphabet, finishing ? &survey : nullptr)),
+        .max_steps = length + steps_after,
+        .steps_when_lost = steps_after_surprise};
     challenge.experiments.insert(challenge.experiments.end(), static_cast<std::size_t>(runs), experiment);
   }
   for (const OpenSecret& secret : secrets)

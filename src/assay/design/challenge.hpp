@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "assay/belief/doubt/secrets.hpp"
+#include "assay/belief/doubt/survey.hpp"
 #include "assay/design/design.hpp"
 
 namespace assay {
@@ -15,8 +16,8 @@ struct Challenge {
 };
 
 /// Runs that pass through as many open secrets per step as they can. There are none if no run of the allowed
-/// length reaches one.
-Challenge plan_challenge(const ContextCounts& counts, const Alphabet& alphabet,
-                         std::span<const OpenSecret> secrets, const BatchSize& size, Random& random);
+/// length reaches one. Where a secret may be a stall, they go on to their end, since only that shows it.
+Challenge plan_challenge(const Survey& survey, const Alphabet& alphabet, std::span<const OpenSecret> secrets,
+                         const BatchSize& size, Random& random);
 
 }  // namespace assay

@@ -14,6 +14,8 @@ namespace {
 constexpr double rounding = 1e-9;
 /// An unbounded reward has no worst case, so one is assumed: this many times the most that is in sight.
 constexpr double reward_headroom = 2;
+/// A stall is worth more than any such bound, so it is sought wherever it could catch this share of the runs.
+constexpr double least_stalling_share = 0.05;
 
 void add_choice(Objective& objective, ChoiceId row, double reward, bool has_rewards) {
   objective.mdp.end_choice();
@@ -105,6 +107,17 @@ bool is_open_dead_end(const Objective& objective, StateId state, const Hypothesi
   return std::ranges::all_of(rows, &Hypothesis::Row::is_disabled);
 }
 
+bool gains_by_stalling(const Objective& objective, StateId state, const Query& query) {
+  if (objective.settled[state]) return false;
+  const bool crosses_upwards = query.direction() == Direction::maximum;
+  if (query.is_reward()) return objective.must_settle && crosses_upwards;
+  const Automaton& automaton = query.compiled().formula.automaton;
+  const auto is_met = [&](const Automaton::Condition& condition) {
+    return automaton.horizon || condition.is_met_by(automaton.states[objective.formula_state[state]].marks);
+  };
+  return std::ranges::any_of(automaton.accepting, is_met) == crosses_upwards;
+}
+
 }  // namespace
 
 Bar::Bar(const Query& query)
@@ -144,12 +157,23 @@ Game::Game(Hypothesis learned, const Alphabet& alphabet, const Query& query,
     for (const ChoiceId choice : mdp().choices(state)) is_stuck = is_stuck && loops(choice);
     is_final.push_back(objective.settled[state] || is_stuck);
     is_dead_end.push_back(is_open_dead_end(objective, state, hypothesis, query));
+    is_waiting.push_back(gains_by_stalling(objective, state, query));
   }
 }
 
 std::uint32_t Game::greatest_depth() const {
   // The sink, which is last, may be out of reach.
   return std::ranges::max(std::span(depth).first(sink));
+}
+
+bool Game::can_wait() const {
+  return std::ranges::contains(is_waiting, true);
+}
+
+double Game::slack(double gain) const {
+  const double gap = std::abs(bar.height() - gain);
+  const bool stall_is_infinite = objective.must_settle && can_wait() && !bar.is_crossed_by(gain);
+  return stall_is_infinite ? std::min(gap, least_stalling_share * (range.upper - range.lower)) : gap;
 }
 
 const Hypothesis::Edge* Game::edge(std::size_t transition) const {

@@ -53,12 +53,17 @@ struct Game {
   StateSet is_final;
   /// Where every input is refused, and it takes those refusals to show how the run ends.
   StateSet is_dead_end;
+  /// Where a run would gain the most if it got stuck: the formula still waits for something.
+  StateSet is_waiting;
 
   const Mdp& mdp() const { return objective.mdp; }
   ChoiceId choice(StateId state, InputId with) const {
     return choice_with[state * hypothesis.input_count + with];
   }
   std::uint32_t greatest_depth() const;
+  bool can_wait() const;
+  /// How far a surprise must be able to move `gain` to count: as a rule, to the bar.
+  double slack(double gain) const;
   /// Null on loops and untried inputs.
   const Hypothesis::Edge* edge(std::size_t transition) const;
   /// How often its input was taken in its state.

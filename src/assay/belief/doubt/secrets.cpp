@@ -106,7 +106,7 @@ std::vector<OpenSecret> open_secrets(const ContextCounts& counts, const Prospect
   const Game& game = counts.game();
   const Floors floors = floors_for(game);
   const double span = game.range.upper - game.range.lower;
-  const double gap = std::abs(game.bar.height() - prospects.total());
+  const double gap = game.slack(prospects.total());
   WhatIf what_if(counts, prospects, fixed);
   const Scores scores(game, prospects, what_if.extreme());
   LeakTest test(counts, scores);

@@ -64,15 +64,32 @@ std::vector<StateSet> leading_to(const Hypothesis& hypothesis, std::span<const I
 }
 
 /// Pairs each state with the part of the pattern that the latest inputs match, as far as the runs get there.
+/// One more part is for whatever follows `lasting` after the whole pattern.
 class Splitter {
  public:
-  Splitter(const Hypothesis& whole, std::span<const InputId> pattern, StateId end)
+  Splitter(const Hypothesis& whole, std::span<const InputId> pattern, StateId end,
+           std::optional<Step> lasting)
       : whole_(whole),
         pattern_(pattern),
+        lasting_(lasting),
         leads_(leading_to(whole, pattern, end)),
-        ids_((pattern.size() + 1) * whole.state_count),
-        edges_((pattern.size() + 1) * whole.edges.size()),
-        refusals_((pattern.size() + 1) * whole.rows.size()) {}
+        ids_((last_part() + 1) * whole.state_count),
+        edges_((last_part() + 1) * whole.edges.size()),
+        refusals_((last_part() + 1) * whole.rows.size()) {}
+
+  Hypothesis split(const RunStore& runs) && {
+    for (std::size_t run = 0; run < runs.run_count(); ++run) count(runs[run]);
+    return result();
+  }
+
+ private:
+  std::size_t last_part() const { return pattern_.size() + 1; }
+
+  std::size_t part_after(std::size_t part, Step step, StateId to) const {
+    if (part == last_part() || (part == pattern_.size() && step == lasting_)) return last_part();
+    const std::size_t matched = match_after(pattern_, part, step.input);
+    return leads_[matched][to] ? matched : 0;
+  }
 
   void count(RunView run) {
     StateId state = whole_.find_start(run.initial)->to;
@@ -86,8 +103,7 @@ class Splitter {
       const Hypothesis::Edge* const edge = whole_.find_edge(state, step);
       Hypothesis::Edge& copy = edges_[part * whole_.edges.size() + (edge - whole_.edges.data())];
       state = edge->to;
-      const std::size_t matched = match_after(pattern_, part, step.input);
-      part = leads_[matched][state] ? matched : 0;
+      part = part_after(part, step, state);
       copy = {edge->output, id(state, part), copy.count + 1};
     }
   }
@@ -113,7 +129,6 @@ class Splitter {
     return split;
   }
 
- private:
   StateId id(StateId state, std::size_t part) {
     StateId& known = ids_[part * whole_.state_count + state];
     if (!known.exists()) {
@@ -125,6 +140,7 @@ class Splitter {
 
   const Hypothesis& whole_;
   std::span<const InputId> pattern_;
+  std::optional<Step> lasting_;
   std::vector<StateSet> leads_;
   std::vector<std::pair<StateId, std::size_t>> parts_;  ///< By new state.
   std::vector<StateId> ids_;                            ///< These three by part, then as in `whole_`.
@@ -156,9 +172,12 @@ std::optional<Context> exposed_secret(const ContextCounts& counts, const Prospec
 Hypothesis split_at(const Context& context, const ContextCounts& counts, const RunStore& runs) {
   const Game& game = counts.game();
   const StateId end = context.state.exists() ? game.objective.model_state[context.state] : StateId();
-  Splitter splitter(game.hypothesis, counts.histories().inputs(context.history), end);
-  for (std::size_t run = 0; run < runs.run_count(); ++run) splitter.count(runs[run]);
-  return splitter.result();
+  return Splitter(game.hypothesis, counts.histories().inputs(context.history), end, std::nullopt).split(runs);
+}
+
+Hypothesis split_after(const Trigger& trigger, const ContextCounts& counts, const RunStore& runs) {
+  return Splitter(counts.game().hypothesis, counts.histories().inputs(trigger.history), {}, trigger.step)
+      .split(runs);
 }
 
 Hypothesis split_by_output(const Hypothesis& hypothesis) {

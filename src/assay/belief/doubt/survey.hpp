@@ -20,6 +20,8 @@ struct Survey {
   ContextCounts counts;
   /// Whether the runs show that the system has many more states than the game.
   bool is_too_coarse = false;
+  /// Whether a run has got stuck where the game still expects it to end well.
+  bool has_stalled_run = false;
 
   bool crosses() const { return game.bar.is_crossed_by(prospects.total()); }
 };

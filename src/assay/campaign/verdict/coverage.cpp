@@ -22,8 +22,7 @@ bool ends_in_dead_end(RunView run, std::size_t input_count) {
 double runs_against_surprise(const Survey& survey, double gain, double evidence) {
   const Game& game = survey.game;
   const double extreme = survey.crosses() ? game.range.lower : game.range.upper;
-  const double share =
-      std::max(std::abs((game.bar.height() - gain) / (extreme - gain)), floors_for(game).of_output);
+  const double share = std::max(game.slack(gain) / std::abs(extreme - gain), floors_for(game).of_output);
   return share < 1 ? std::ceil(evidence / -std::log1p(-share)) : 1;
 }
 

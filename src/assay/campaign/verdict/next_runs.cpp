@@ -205,8 +205,7 @@ std::vector<Experiment> next_runs(const Standing& standing, const Workshop& work
   for (std::size_t front = 0; shares.challenge > 0 && front < standing.fronts.size(); ++front) {
     const auto& [survey, secrets] = standing.fronts[front];
     const double share = shares.challenge / static_cast<double>(standing.fronts.size());
-    const Challenge challenge =
-        plan_challenge(survey->counts, alphabet, secrets, part(share), workshop.random);
+    const Challenge challenge = plan_challenge(*survey, alphabet, secrets, part(share), workshop.random);
     if (challenge.experiments.empty()) shares.exploring += share;
     batch.append_range(challenge.experiments);
   }
@@ -221,6 +220,7 @@ std::vector<Experiment> next_runs(const Standing& standing, const Workshop& work
 double steps_needed(const Standing& standing, const Learner& learner, const Terms& terms) {
   const auto steps_so_far = static_cast<double>(learner.runs().step_count());
 
+  if (standing.doubts_stall()) return std::numeric_limits<double>::infinity();
   if (standing.argument == Argument::crossing_in_runs) {
     const double lingering =
         standing.needs_lingering ? standing.evidence / floors_for(standing.game()).of_output : 0;
@@ -244,7 +244,7 @@ double steps_needed(const Standing& standing, const Learner& learner, const Term
   Random random(terms.seed);
   const BatchSize size{learner.runs().step_count(), 1, terms.run_length};
   for (const auto& [survey, secrets] : standing.fronts) {
-    const Challenge challenge = plan_challenge(survey->counts, learner.alphabet(), secrets, size, random);
+    const Challenge challenge = plan_challenge(*survey, learner.alphabet(), secrets, size, random);
     if (challenge.experiments.empty()) return std::numeric_limits<double>::infinity();
     steps += challenge.steps_needed;
   }

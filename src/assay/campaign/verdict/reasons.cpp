@@ -167,7 +167,10 @@ std::string reason_undecided(const Standing& standing, const Alphabet& alphabet,
                     thinnest_row(standing, alphabet));
   if (standing.argument == Argument::crossing_in_model && terms.has_system)
     parts.emplace_back("The run length is too short to reproduce it.");
-  if (!standing.fronts.empty()) parts.push_back(gaps(standing.fronts.front(), alphabet));
+  if (standing.doubts_stall())
+    parts.emplace_back("A run seems to have got stuck, and the learned model does not explain why.");
+  else if (!standing.fronts.empty())
+    parts.push_back(gaps(standing.fronts.front(), alphabet));
   if (standing.is_too_coarse())
     parts.emplace_back("The runs show that the system has more states than the learned model.");
   if (parts.empty() && standing.coverage.missing_runs > 0)

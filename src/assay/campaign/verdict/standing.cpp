@@ -43,10 +43,12 @@ double freedom_of(const Game& game, const Traffic& traffic) {
 std::vector<Front> fronts_of(const Standing& standing, const Learner& learner, const Query& query,
                              std::span<const std::string> labels, Random& random) {
   std::vector<Front> fronts;
+  // No secret is closed until the one behind a stall is found.
+  const double evidence = standing.evidence + (standing.doubts_stall() ? learner.runs().run_count() : 0);
   const auto add = [&](const std::shared_ptr<const Survey>& survey, const Policy& policy,
                        const Prospects& prospects) {
-    auto secrets = open_secrets(survey->counts, prospects, survey->crosses() ? &policy : nullptr,
-                                standing.evidence, random);
+    auto secrets =
+        open_secrets(survey->counts, prospects, survey->crosses() ? &policy : nullptr, evidence, random);
     if (!secrets.empty()) fronts.push_back({survey, std::move(secrets)});
   };
   add(standing.survey, standing.policy, standing.prospects);
@@ -118,7 +120,7 @@ bool Standing::has_lingered_long() const {
 }
 
 Bounds Standing::plausible_gains() const {
-  if (is_too_coarse()) return game().bar.range();
+  if (is_too_coarse() || doubts_stall()) return game().bar.range();
   Bounds gains{least_gain, rival.gain};
   // Rivals cannot move a value that rests on no chance at all, and they know nothing of open secrets.
   if (!fronts.empty() || !coverage.is_complete() || (argument == Argument::staying && traffic.steps == 0))

@@ -57,8 +57,12 @@ struct Standing {
   }
   /// Whether an argument that rests on the model has to wait for a finer one.
   bool is_too_coarse() const { return argument != Argument::crossing_in_runs && survey->is_too_coarse; }
+  /// Whether the system may get stuck more often than the model says, and so cross the bar.
+  bool doubts_stall() const { return argument == Argument::staying && survey->has_stalled_run; }
   /// Whether an argument that rests on the model lacks nothing but coverage.
-  bool has_survived() const { return fronts.empty() && is_clear() && !needs_agreement && !is_too_coarse(); }
+  bool has_survived() const {
+    return fronts.empty() && is_clear() && !needs_agreement && !is_too_coarse() && !doubts_stall();
+  }
   /// Those of the rivals, and of the secrets that are still open.
   Bounds plausible_gains() const;
 
