@@ -6,8 +6,7 @@ import random
 import statistics
 import tempfile
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from harness import assay, table, table_row
@@ -88,11 +87,10 @@ def main() -> None:
     print(table(["property", "campaigns", "wrong", "undecided", "steps", "intervals cover"]))
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor() as pool:
         for query in QUERIES:
-            found = [
-                each
-                for some in pool.map(list, map(partial(outcomes, query, Path(folder)), seeds))
-                for each in some
+            by_seed: list[Future[list[Outcome]]] = [
+                pool.submit(list, outcomes(query, Path(folder), seed)) for seed in seeds
             ]
+            found = [each for some in by_seed for each in some.result()]
             cells = [
                 "`" + query.format(" ").replace("|", r"\|") + "`",
                 len(found),

@@ -63,6 +63,24 @@ module tries
 endmodule
 label "done" = s=1;
 """
+# A fifth of the jobs hang, and no output says which.
+HANGING_JOB = """digraph {
+  __start0 -> idle; working [label="busy"]; hung [label="busy"];
+  idle -> working [label="go:0.8"]; idle -> hung [label="go:0.2"]; hung -> hung [label="go:1"];
+  working -> working [label="go:0.7"]; working -> done [label="go:0.3"]; done -> done [label="go:1"];
+}"""
+# Every request gets its reply, but one in twenty takes fifty steps on average.
+SLOW_SERVER = """digraph {
+  __start0 -> idle; quick [label="busy"]; slow [label="busy"];
+  idle -> req [label="a:1"]; idle -> idle [label="b:1"];
+  reply -> idle [label="a:1"]; reply -> idle [label="b:1"];
+  req -> quick [label="a:0.45"]; req -> slow [label="a:0.05"]; req -> reply [label="a:0.5"];
+  req -> quick [label="b:0.45"]; req -> slow [label="b:0.05"]; req -> reply [label="b:0.5"];
+  quick -> quick [label="a:0.5"]; quick -> reply [label="a:0.5"];
+  quick -> quick [label="b:0.5"]; quick -> reply [label="b:0.5"];
+  slow -> slow [label="a:0.98"]; slow -> reply [label="a:0.02"];
+  slow -> slow [label="b:0.98"]; slow -> reply [label="b:0.02"];
+}"""
 # The reset alone decides, and a fifth of them go wrong.
 SHAKY_START = """
 import random, sys
@@ -243,6 +261,38 @@ def test_a_lower_bound_on_an_unbounded_reward_is_decided_both_ways(assay, tmp_pa
 def test_a_stall_that_looks_like_work_is_found(formula):
     pairs = [verify_twins(replace(twins, formula=formula), 2) for twins in twins_of("livelock", range(5))]
     assert sum(outcome.is_wrong or outcome.is_undecided for pair in pairs for outcome in pair) <= 1
+
+
+@pytest.mark.parametrize(
+    ("threshold", "words", "verdicts"),
+    [
+        (0.6, [], {"holds"}),
+        (0.9, [], {"fails", "undecided"}),
+        (0.9, ["--run-length", 30], {"fails", "undecided"}),
+    ],
+)
+def test_runs_that_hang_by_chance_count_as_lost(assay, tmp_path, threshold, words, verdicts):
+    (tmp_path / "job.dot").write_text(HANGING_JOB)
+    for seed in range(6):
+        question = [f'P>={threshold} [ F "done" ]', "--budget", 20_000, "--seed", seed, *words]
+        assert verify(assay, tmp_path / "job.dot", *question)["verdict"] in verdicts
+
+
+def test_a_slow_reply_is_not_taken_for_none(assay, tmp_path):
+    (tmp_path / "server.dot").write_text(SLOW_SERVER)
+    for seed in range(1, 11):
+        question = ['P>=0.9 [ G ("req" => (F "reply")) ]', "--budget", 10_000, "--seed", seed]
+        assert verify(assay, tmp_path / "server.dot", *question)["verdict"] != "fails"
+
+
+def test_long_runs_keep_clear_of_dead_ends_and_refusals(assay, tmp_path):
+    lines = [
+        f's{age} [label="open"]; s{age} -> s{age + 1} [label="use:1"]; s{age} -> end [label="close:1"];'
+        for age in range(60)
+    ]
+    ends = 's60 [label="lost"]; end [label="done"]; end -> end [label="poll:1"]; __start0 -> s0;'
+    (tmp_path / "session.dot").write_text("\n".join(["digraph {", *lines, ends, "}"]))
+    assert verify(assay, tmp_path / "session.dot", 'P<=0.1 [ F "lost" ]')["verdict"] == "fails"
 
 
 def test_hidden_faults_are_found_and_their_twins_cleared():

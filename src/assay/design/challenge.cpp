@@ -25,9 +25,9 @@ constexpr double first_tries = 8;
 /// Random steps after an untried input or a new output, to see where it leads.
 constexpr std::uint32_t steps_after_surprise = 4;
 
-/// A run that is to be finished may take this many times the mean: more than twice what any takes by chance.
-constexpr double stall_lengths = 30;
-constexpr double least_finishing_room = 100;
+/// A run that is to be finished gets room for a stall to show: so many times the longest wait that ended.
+constexpr std::size_t finishing_room_factor = 3;
+constexpr std::size_t least_finishing_room = 100;
 
 /// Goes on for as long as the formula waits for something that the model expects to come.
 ChoiceId finishing_choice(const Survey& survey, StateId state) {
@@ -199,7 +199,8 @@ Challenge plan_challenge(const Survey& survey, const Alphabet& alphabet, std::sp
   SecretTour tour(survey.counts, secrets, length);
   const std::optional<double> finishing = finishing_steps(survey);
   const auto steps_after = static_cast<std::uint32_t>(
-      finishing ? std::max(stall_lengths * *finishing, least_finishing_room) : steps_after_surprise);
+      finishing ? std::max(finishing_room_factor * survey.waiting.longest_ended, least_finishing_room)
+                : steps_after_surprise);
   const double steps_per_tour = static_cast<double>(size.steps) / least_tours;
 
   // The first plan only finds a price.

@@ -80,6 +80,16 @@ Strategy strategy_on(const Game& game, const Alphabet& alphabet, const Histories
   return Unfolding(game, alphabet, histories).finish(times, decide);
 }
 
+Strategy surviving(const Game& game, const Alphabet& alphabet, const Survival& survival, Random& random) {
+  const Decide decide = [&](HistoryId, StateId state, std::uint32_t time) {
+    if (time == survival.steps()) return ChoiceId();
+    const std::vector<ChoiceId> safest = survival.safest_choices(state, time);
+    return safest.empty() ? ChoiceId() : safest[random.below(safest.size())];
+  };
+  return strategy_on(game, alphabet, Histories(game.hypothesis.input_count, {}), survival.steps() + 1,
+                     decide);
+}
+
 Strategy pursuit(const Game& game, const Alphabet& alphabet, const Policy& policy, const Prospects& prospects,
                  Until until) {
   const Histories none(game.hypothesis.input_count, {});

@@ -2,8 +2,10 @@
 
 #include <functional>
 
+#include "assay/base/random.hpp"
 #include "assay/belief/doubt/histories.hpp"
 #include "assay/belief/doubt/play_out.hpp"
+#include "assay/belief/doubt/survival.hpp"
 #include "assay/model/strategy.hpp"
 
 namespace assay {
@@ -15,6 +17,9 @@ using Decide = std::function<ChoiceId(HistoryId history, StateId state, std::uin
 /// The strategy that decides so. Its decisions at the last of the `times` stand for all later ones.
 Strategy strategy_on(const Game& game, const Alphabet& alphabet, const Histories& histories,
                      std::uint32_t times, const Decide& decide);
+
+/// A random strategy that keeps a run alive for `survival.steps()`.
+Strategy surviving(const Game& game, const Alphabet& alphabet, const Survival& survival, Random& random);
 
 enum class Until {
   over,  ///< The model says that the run has nothing more to show.

@@ -42,6 +42,13 @@ Waits::Waits(const Survey& survey, const RunStore& runs) {
   const Game& game = survey.game;
   if (!game.can_wait()) return;
   const auto is_given_up = [&](StateId state) { return survey.prospects.at(0)[state] == game.range.upper; };
+  // A formula that needs several things in turn, again and again, never stops waiting. The last state is the
+  // sink.
+  const bool always_waits = std::ranges::count(game.is_waiting, false) == 1;
+  const auto is_progress = [&](StateId from, StateId to) {
+    return !game.is_waiting[to] || (game.is_final[to] && !is_given_up(to)) ||
+           (always_waits && game.objective.formula_state[to] != game.objective.formula_state[from]);
+  };
   std::vector<Move> moves;
   for (std::size_t run = 0; run < runs.run_count(); ++run) {
     StateId state = trace(game, runs[run], moves);
@@ -50,8 +57,7 @@ Waits::Waits(const Survey& survey, const RunStore& runs) {
       const StateId before = std::exchange(state, moves[wait.last++].to);
       if (!game.is_waiting[before]) continue;
       ++wait.steps;
-      const bool remembers_more = game.objective.formula_state[state] != game.objective.formula_state[before];
-      if (!remembers_more && (!game.is_final[state] || is_given_up(state))) continue;
+      if (!is_progress(before, state)) continue;
       wait.end = Wait::End::progress;
       ++ended;
       ended_steps += wait.steps;
@@ -96,12 +102,13 @@ struct StepNumbers {
 
 }  // namespace
 
-bool has_stalled_run(const Survey& survey, const RunStore& runs) {
+Waiting waiting_in(const Survey& survey, const RunStore& runs) {
   const Waits waits(survey, runs);
   const std::size_t stall = std::max(stall_factor * waits.longest_ended, least_stall);
-  return waits.ended >= least_ended_waits && std::ranges::any_of(waits.all, [&](const Wait& wait) {
-           return wait.end == Wait::End::cut_off && wait.steps >= stall;
-         });
+  const auto is_stall = [&](const Wait& wait) {
+    return wait.end == Wait::End::cut_off && wait.steps >= stall;
+  };
+  return {waits.longest_ended, waits.ended >= least_ended_waits && std::ranges::any_of(waits.all, is_stall)};
 }
 
 std::optional<Trigger> stall_trigger(const Survey& survey, const RunStore& runs) {

@@ -6,13 +6,12 @@
 #include "assay/belief/doubt/survey.hpp"
 
 // A system that gets stuck need show no new output, so no single step gives it away. A run *waits* until it
-// makes progress: until the formula's memory changes, or the model says that it cannot end well. These tests
+// makes progress: until the formula has what it needs, or the model says that it cannot end well. These tests
 // go by the waits that were seen, since a few misplaced steps give a model a way out of any stall.
 
 namespace assay {
 
-/// Whether a run has waited far longer than any wait that ended.
-bool has_stalled_run(const Survey& survey, const RunStore& runs);
+Waiting waiting_in(const Survey& survey, const RunStore& runs);
 
 /// The step after which waits most clearly fail to end, if chance does not explain it.
 std::optional<Trigger> stall_trigger(const Survey& survey, const RunStore& runs);

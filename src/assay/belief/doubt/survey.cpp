@@ -42,7 +42,7 @@ std::unique_ptr<Survey> split_at_stall(std::unique_ptr<Survey> whole, const Lear
   auto split =
       std::make_unique<Survey>(split_after(*trigger, whole->counts, learner.runs()), learner, query, labels);
   // Waits may also be long because part of the system is slow, and a copy of every state is costly.
-  const bool matters = split->crosses() || has_stalled_run(*whole, learner.runs());
+  const bool matters = split->crosses() || waiting_in(*whole, learner.runs()).has_stall;
   return matters ? std::move(split) : std::move(whole);
 }
 
@@ -60,7 +60,7 @@ std::unique_ptr<Survey> take_survey(Learner& learner, const Query& query,
   auto survey = std::make_unique<Survey>(learner.hypothesis(), learner, query, labels);
   survey = split_at_stall(std::move(survey), learner, query, labels);
   survey = split_at_secrets(std::move(survey), learner, query, labels);
-  survey->has_stalled_run = has_stalled_run(*survey, learner.runs());
+  survey->waiting = waiting_in(*survey, learner.runs());
   return survey;
 }
 

@@ -7,6 +7,13 @@
 
 namespace assay {
 
+/// How long the runs have waited for what the formula needs.
+struct Waiting {
+  std::size_t longest_ended = 0;
+  /// Whether one has waited far longer than that, where the game still expects it to end well.
+  bool has_stall = false;
+};
+
 /// A game with what the runs say about it. Its parts point at each other, so it stays where it is made.
 struct Survey {
   Survey(Hypothesis hypothesis, const Learner& learner, const Query& query,
@@ -20,8 +27,7 @@ struct Survey {
   ContextCounts counts;
   /// Whether the runs show that the system has many more states than the game.
   bool is_too_coarse = false;
-  /// Whether a run has got stuck where the game still expects it to end well.
-  bool has_stalled_run = false;
+  Waiting waiting;
 
   bool crosses() const { return game.bar.is_crossed_by(prospects.total()); }
 };

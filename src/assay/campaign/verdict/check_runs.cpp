@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "assay/belief/doubt/rest.hpp"
 #include "assay/belief/doubt/secrets.hpp"
 
 namespace assay {
@@ -24,6 +25,11 @@ double bar_for_staying(const Game& game) {
   const double span = game.range.upper - game.range.lower;
   return game.bar.height() > game.range.lower ? game.bar.height()
                                               : game.range.lower + floors_for(game).of_output * span;
+}
+
+bool wins_by_waiting(const Game& game) {
+  return !game.objective.horizon && game.objective.direction == Direction::minimum &&
+         !game.objective.must_settle;
 }
 
 double stake_risking(double share, double loss) {
@@ -128,12 +134,11 @@ bool CheckRuns::outputs_cross() const {
   return excess > 0;
 }
 
-ModelReading CheckRuns::read_crossing(const Survey& survey, const RunStore& runs,
+ModelReading CheckRuns::read_crossing(const Survey& survey, const Policy& policy, const RunStore& runs,
                                       std::optional<std::uint32_t> run_length) const {
   const Game& game = survey.game;
   const double bar = bar_for_bets(game);
-  const bool wins_by_waiting = !game.objective.horizon && game.objective.direction == Direction::minimum &&
-                               !game.objective.must_settle;
+  const Rest rest(game, policy, survey.prospects);
   ModelReading reading;
   std::vector<Move> moves;
   for (const Checked& run : runs_) {
@@ -145,16 +150,17 @@ ModelReading CheckRuns::read_crossing(const Survey& survey, const RunStore& runs
     const double shown = std::isfinite(run.gain.lower) ? run.gain.lower : stand_in;
     // A run that the model expected to end, but that did not, counts against the crossing. Where waiting
     // wins, it was rather an earlier model that ended it too soon, and it proves nothing.
-    const double unfinished = wins_by_waiting ? std::min(ending.gain, bar) : shown;
+    const double unfinished = wins_by_waiting(game) ? std::min(ending.gain, bar) : shown;
     const double gain = std::max(ending.is_over ? ending.gain : unfinished, shown);
     reading.gains.push_back(gain);
     reading.crossing.settle(run.stake, gain - bar);
     reading.needs_model = reading.needs_model || gain > shown;
     if (ending.is_over && gain > shown) {
-      reading.steps_lingered += ending.steps_after;
+      const std::size_t resting = rest.steps_in(runs[*run.index], moves);
+      reading.steps_lingered += resting;
       if (ending.steps_after >= brief_lingering_steps || runs[*run.index].steps.size() == run_length)
         ++reading.runs_lingered;
-      reading.longest_linger = std::max(reading.longest_linger, ending.steps_after);
+      reading.longest_linger = std::max(reading.longest_linger, resting);
     }
   }
   return reading;
@@ -171,11 +177,19 @@ double CheckRuns::evidence_of_staying(const Survey& survey, const RunStore& runs
   std::vector<Move> moves;
   for (const Checked& run : runs_) {
     if (!run.index || run.expected < comparable) continue;
+    // A model that took waiting for a win ended its runs early, and today's would only vouch for itself.
+    if (wins_by_waiting(game) && bar_.is_crossed_by(run.expected)) continue;
     const RunView view = runs[*run.index];
     const Ending ending = run.is_open() ? ending_of(survey, view, run.gain, moves) : Ending{run.gain.lower};
+    // One that ended at once has only the model's word to give.
+    if (run.is_open() && !ending.is_over && moves.empty()) continue;
     // A run that the model expected to end, but that did not, may have gained the most.
+    // So may one that was cut off while the formula was waiting, since it may have been stuck.
+    const bool is_cut_off = view.steps.size() == run_length;
+    const bool is_waiting = run.is_open() && !ending.is_over && game.is_waiting[moves.back().to];
+    const bool may_be_stuck = is_waiting && (is_cut_off || wins_by_waiting(game));
     const bool is_excused =
-        ending.is_over || view.steps.size() < expected_length || view.steps.size() == run_length;
+        ending.is_over || (!may_be_stuck && (is_cut_off || view.steps.size() < expected_length));
     ++shortfalls[bar - (is_excused ? ending.gain
                                    : std::max(ending.gain, std::min(run.gain.upper, game.range.upper)))];
   }

@@ -23,7 +23,7 @@ inline constexpr std::uint32_t brief_lingering_steps = 20;
 struct ModelReading {
   Wealth crossing;
 
-  /// Steps that runs went on for after the model had given them the greatest gain.
+  /// Steps that runs with the greatest gain spent where the model says that they stay for ever.
   std::size_t steps_lingered = 0;
   std::size_t longest_linger = 0;
   /// Runs that went on for `brief_lingering_steps`, or as far as the run length let them.
@@ -52,7 +52,7 @@ class CheckRuns {
   /// The shortest of the runs that showed the most, among those that `strategy` could have made.
   std::optional<std::size_t> best_run(const Strategy& strategy, const RunStore& runs) const;
 
-  ModelReading read_crossing(const Survey& survey, const RunStore& runs,
+  ModelReading read_crossing(const Survey& survey, const Policy& policy, const RunStore& runs,
                              std::optional<std::uint32_t> run_length) const;
   /// The log-likelihood ratio against the best strategy's crossing, from runs that were meant to be as good.
   /// The model expects hardly any run to go on for more than `expected_length` steps.

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "assay/belief/doubt/secrets.hpp"
+#include "assay/belief/doubt/survival.hpp"
 #include "assay/belief/doubt/what_if.hpp"
 #include "assay/stats/betting.hpp"
 
@@ -12,9 +13,11 @@ namespace {
 
 constexpr std::size_t least_long_runs = 2;
 
-bool ends_in_dead_end(RunView run, std::size_t input_count) {
-  const auto is_refused = [](Step step) { return step.output == disabled_output; };
-  return run.steps.size() >= input_count && std::ranges::all_of(run.steps.last(input_count), is_refused);
+bool lasts(RunView run, const Game& game, const Survival& survival, std::vector<Move>& moves) {
+  if (run.steps.size() < survival.steps()) return false;
+  trace(game, run, moves);
+  const auto is_alive = [&](const Move& move) { return survival.is_alive(move.to); };
+  return std::ranges::count_if(moves, is_alive) >= survival.steps();
 }
 
 }  // namespace
@@ -31,14 +34,15 @@ Coverage coverage_of(const Survey& survey, double gain, const RunStore& runs, co
   Coverage coverage{.missing_runs = std::max(wanted - static_cast<double>(runs.run_count()), 0.0)};
   if (!terms.has_system) return coverage;
 
-  coverage.long_run_steps =
-      std::min<std::size_t>({hidden_state_horizon, survey.game.objective.horizon.value_or(UINT32_MAX),
-                             terms.run_length.value_or(UINT32_MAX)});
+  const Game& game = survey.game;
+  const Survival survival(
+      game, std::min<std::size_t>({hidden_state_horizon, game.objective.horizon.value_or(UINT32_MAX),
+                                   terms.run_length.value_or(UINT32_MAX)}));
+  coverage.long_run_steps = survival.steps();
   coverage.missing_long_runs = least_long_runs;
+  std::vector<Move> moves;
   for (std::size_t run = 0; run < runs.run_count() && coverage.missing_long_runs > 0; ++run) {
-    if (runs[run].steps.size() >= coverage.long_run_steps ||
-        ends_in_dead_end(runs[run], survey.game.hypothesis.input_count))
-      --coverage.missing_long_runs;
+    if (lasts(runs[run], game, survival, moves)) --coverage.missing_long_runs;
   }
   return coverage;
 }

@@ -138,21 +138,24 @@ double add_rival_runs(const Standing& standing, const Alphabet& alphabet, double
 }
 
 /// Returns the steps that the rest of the batch should have.
-std::size_t add_coverage(const Standing& standing, const Learner& learner, const BatchSize& size,
+std::size_t add_coverage(const Standing& standing, const Workshop& workshop, const BatchSize& size,
                          std::vector<Experiment>& batch) {
   const Coverage& coverage = standing.coverage;
-  const auto random_inputs = std::make_shared<const Strategy>(learner.alphabet());
+  const Learner& learner = workshop.learner;
   std::size_t steps = size.steps;
   const auto long_batch =
       static_cast<std::size_t>(coverage.long_run_steps * std::max(long_batch_share * size.least_runs, 1.0));
   if (coverage.missing_long_runs > 0 &&
       (standing.has_survived() || learner.runs().step_count() >= steps_before_long_batch * long_batch)) {
-    batch.push_back({.strategy = random_inputs, .max_steps = coverage.long_run_steps});
+    const Survival survival(standing.game(), coverage.long_run_steps);
+    batch.push_back({.strategy = std::make_shared<Strategy>(
+                         surviving(standing.game(), learner.alphabet(), survival, workshop.random)),
+                     .max_steps = coverage.long_run_steps + steps_when_lost});
     if (size.least_runs > 1) steps = std::max(steps, long_batch);
   }
   if (!standing.has_survived()) return steps;
   const auto bare_resets = static_cast<std::size_t>(std::min<double>(coverage.missing_runs, steps));
-  batch.insert(batch.end(), bare_resets, {.strategy = random_inputs});
+  batch.insert(batch.end(), bare_resets, {.strategy = std::make_shared<Strategy>(learner.alphabet())});
   return std::max<std::size_t>(steps - bare_resets, 1);
 }
 
@@ -192,7 +195,7 @@ std::vector<Experiment> next_runs(const Standing& standing, const Workshop& work
   if (!workshop.aims)
     shares = {.checking = shares.checking, .exploring = shares.rival + shares.challenge + shares.exploring};
   std::vector<Experiment> batch;
-  const double unit = static_cast<double>(add_coverage(standing, workshop.learner, size, batch)) /
+  const double unit = static_cast<double>(add_coverage(standing, workshop, size, batch)) /
                       (shares.checking + shares.rival + shares.challenge + shares.exploring);
   const auto part = [&](double share) {
     return BatchSize{static_cast<std::size_t>(std::ceil(share * unit)), 1, size.run_length};
@@ -220,7 +223,8 @@ std::vector<Experiment> next_runs(const Standing& standing, const Workshop& work
 double steps_needed(const Standing& standing, const Learner& learner, const Terms& terms) {
   const auto steps_so_far = static_cast<double>(learner.runs().step_count());
 
-  if (standing.doubts_stall()) return std::numeric_limits<double>::infinity();
+  if (standing.is_stalled || (standing.doubts_stall() && standing.needs_agreement))
+    return std::numeric_limits<double>::infinity();
   if (standing.argument == Argument::crossing_in_runs) {
     const double lingering =
         standing.needs_lingering ? standing.evidence / floors_for(standing.game()).of_output : 0;

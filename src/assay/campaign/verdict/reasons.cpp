@@ -169,8 +169,10 @@ std::string reason_undecided(const Standing& standing, const Alphabet& alphabet,
     parts.emplace_back("The run length is too short to reproduce it.");
   if (standing.doubts_stall())
     parts.emplace_back("A run seems to have got stuck, and the learned model does not explain why.");
-  else if (!standing.fronts.empty())
-    parts.push_back(gaps(standing.fronts.front(), alphabet));
+  if (standing.needs_agreement && standing.game().can_wait() && terms.run_length &&
+      standing.traffic.longest > *terms.run_length)
+    parts.emplace_back("The run length is too short to tell a slow run from one that is stuck.");
+  if (!standing.fronts.empty()) parts.push_back(gaps(standing.fronts.front(), alphabet));
   if (standing.is_too_coarse())
     parts.emplace_back("The runs show that the system has more states than the learned model.");
   if (parts.empty() && standing.coverage.missing_runs > 0)

@@ -15,6 +15,9 @@ constexpr double most_reward_forecast_weight = 5;
 /// A forecast is lowered by this many standard errors, as the policy was chosen for looking good.
 constexpr double forecast_discount = 0.5;
 
+/// After a stall, secrets take this many times the evidence, so that one that causes it shows several times.
+constexpr double scrutiny_after_stall = 4;
+
 Policy policy_to_check(const Survey& survey) {
   return survey.crosses() ? cautious_policy(survey.game) : survey.game.solution;
 }
@@ -43,8 +46,7 @@ double freedom_of(const Game& game, const Traffic& traffic) {
 std::vector<Front> fronts_of(const Standing& standing, const Learner& learner, const Query& query,
                              std::span<const std::string> labels, Random& random) {
   std::vector<Front> fronts;
-  // No secret is closed until the one behind a stall is found.
-  const double evidence = standing.evidence + (standing.doubts_stall() ? learner.runs().run_count() : 0);
+  const double evidence = standing.evidence * (standing.doubts_stall() ? scrutiny_after_stall : 1);
   const auto add = [&](const std::shared_ptr<const Survey>& survey, const Policy& policy,
                        const Prospects& prospects) {
     auto secrets =
@@ -85,7 +87,7 @@ Standing::Standing(Learner& learner, const Query& query, std::span<const std::st
       least_gain(assay::least_gain(
           game(), policy,
           evidence + (argument == Argument::crossing_in_model ? freedom_of(game(), traffic) : 0))),
-      reading(checks.read_crossing(*survey, learner.runs(), terms.run_length)) {
+      reading(checks.read_crossing(*survey, policy, learner.runs(), terms.run_length)) {
   // The secrets of a model that further runs will replace are not worth seeking.
   if (argument != Argument::crossing_in_runs && !(is_too_coarse() && terms.has_system))
     fronts = fronts_of(*this, learner, query, labels, random);
@@ -95,6 +97,8 @@ Standing::Standing(Learner& learner, const Query& query, std::span<const std::st
     case Argument::staying:
       agreement = checks.evidence_of_staying(*survey, learner.runs(), traffic.longest, terms.run_length);
       needs_agreement = terms.has_system && traffic.steps > 0 && agreement < evidence;
+      // Only runs to the end tell what share of them stalls, and some formulas have no end.
+      is_stalled = doubts_stall() && !(terms.has_system && traffic.steps > 0);
       [[fallthrough]];
     case Argument::crossing_in_model:
       is_proven = has_survived() && coverage.is_complete();
@@ -120,10 +124,11 @@ bool Standing::has_lingered_long() const {
 }
 
 Bounds Standing::plausible_gains() const {
-  if (is_too_coarse() || doubts_stall()) return game().bar.range();
+  if (is_too_coarse() || is_stalled || (doubts_stall() && needs_agreement)) return game().bar.range();
   Bounds gains{least_gain, rival.gain};
   // Rivals cannot move a value that rests on no chance at all, and they know nothing of open secrets.
-  if (!fronts.empty() || !coverage.is_complete() || (argument == Argument::staying && traffic.steps == 0))
+  if (!fronts.empty() || doubts_stall() || !coverage.is_complete() ||
+      (argument == Argument::staying && traffic.steps == 0))
     gains = {std::min(gains.lower, game().bar.height()), std::max(gains.upper, game().bar.height())};
   for (const Front& front : fronts) {
     const double shift = std::ranges::max(front.secrets, {}, &OpenSecret::shift).shift;

@@ -58,10 +58,10 @@ struct Standing {
   /// Whether an argument that rests on the model has to wait for a finer one.
   bool is_too_coarse() const { return argument != Argument::crossing_in_runs && survey->is_too_coarse; }
   /// Whether the system may get stuck more often than the model says, and so cross the bar.
-  bool doubts_stall() const { return argument == Argument::staying && survey->has_stalled_run; }
+  bool doubts_stall() const { return argument == Argument::staying && survey->waiting.has_stall; }
   /// Whether an argument that rests on the model lacks nothing but coverage.
   bool has_survived() const {
-    return fronts.empty() && is_clear() && !needs_agreement && !is_too_coarse() && !doubts_stall();
+    return fronts.empty() && is_clear() && !needs_agreement && !is_too_coarse() && !is_stalled;
   }
   /// Those of the rivals, and of the secrets that are still open.
   Bounds plausible_gains() const;
@@ -69,6 +69,8 @@ struct Standing {
   /// The evidence from fresh runs that the best strategy stays below the bar, and whether it falls short.
   double agreement = 0;
   bool needs_agreement = false;
+  /// Whether a run has stalled, and no test can show that few enough of them do.
+  bool is_stalled = false;
   /// Whether only the model's word that the runs were over is left to test, by letting them go on.
   bool needs_lingering = false;
   /// Whether they have gone on for enough steps in all, so that only more runs are wanted.
