@@ -1,7 +1,9 @@
-// Times the batch solver on random points of a parametric model: scalar, in vector lanes, or on two threads.
+// Times the batch solver on random points of a parametric model: scalar, in vector lanes (the widest, or
+// those of AVX2), or on two threads.
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <hwy/targets.h>
 #include <tbb/global_control.h>
 
 #include <algorithm>
@@ -122,11 +124,14 @@ int main(int argc, char** argv) {
   words.resize(6);
   const std::string& mode = words[0];
   const std::size_t points = assay::to_count(words[3]).value_or(0);
-  if (points == 0 || argc > 7 || (mode != "scalar" && mode != "vector" && mode != "threads")) {
+  if (points == 0 || argc > 7 ||
+      (mode != "scalar" && mode != "avx2" && mode != "vector" && mode != "threads")) {
     fmt::println(stderr,
-                 "usage: bench_batch scalar|vector|threads MODEL PROPERTY POINTS [N=20 [a=0.5..0.9]]");
+                 "usage: bench_batch scalar|avx2|vector|threads MODEL PROPERTY POINTS [N=20 [a=0.5..0.9]]");
     return 2;
   }
+  // Highway gives the wider targets the lower bits.
+  if (mode == "avx2") hwy::DisableTargets(HWY_AVX2 - 1);
   try {
     const assay::BatchOptions options{.use_lanes = mode != "scalar", .use_threads = mode == "threads"};
     assay::measure({options, words[1], words[2], points, words[4], {words[5]}});

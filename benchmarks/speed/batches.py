@@ -53,6 +53,7 @@ FAMILIES = [
 class Solved:
     family: Family
     vector: Json
+    avx2: Json
     scalar: Json
     loop: Json
 
@@ -73,7 +74,7 @@ class Solved:
 
     @property
     def lanes(self) -> float:
-        return float(self.scalar["seconds"] / self.vector["seconds"])
+        return float(self.scalar["seconds"] / self.avx2["seconds"])
 
     def peer_cells(self) -> list[str]:
         race = self.race
@@ -81,20 +82,20 @@ class Solved:
         return [race.case, *times, race.ratio_text, f"{self.difference:.0e}"]
 
     def own_cells(self) -> list[str]:
-        rate = self.vector["operations"] / self.vector["seconds"]
-        times = [figure(self.whole(self.scalar)), figure(self.whole(self.vector)), figure(self.lanes)]
-        return [self.race.case, *times, figure(rate / 1e9), f"{rate / self.vector['peak_rate']:.0%}"]
+        rate = self.avx2["operations"] / self.avx2["seconds"]
+        times = [figure(self.whole(self.scalar)), figure(self.whole(self.avx2)), figure(self.lanes)]
+        return [self.race.case, *times, figure(rate / 1e9), f"{rate / self.avx2['peak_rate']:.0%}"]
 
 
 def solve(bench: Bench, family: Family) -> Solved:
     count = POINTS // 32 if family.is_large else POINTS
-    vector, scalar = family.solve("vector", count), family.solve("scalar", count)
+    vector, avx2, scalar = (family.solve(mode, count) for mode in ("vector", "avx2", "scalar"))
     names, flat = vector["parameters"], vector["points"]
     valuations = [dict(zip(names, flat[at:], strict=False)) for at in range(0, len(flat), len(names))]
     points = WORK / "points.json"
     points.write_text(json.dumps(valuations))
     words = [MODELS / f"{family.model}.prism", family.constants, family.query, points, LOOP_SECONDS]
-    return Solved(family, vector, scalar, bench.peer("storm_points.py", *words).answer)
+    return Solved(family, vector, avx2, scalar, bench.peer("storm_points.py", *words).answer)
 
 
 def measure(bench: Bench) -> Section:
@@ -110,10 +111,10 @@ def measure(bench: Bench) -> Section:
     targets = [
         at_least(f"{POINTS:,} points, hundreds of states", 20, "stormpy's speed", small),
         at_least(f"{POINTS:,} points, tens of thousands", 5, "stormpy's speed", large),
-        at_least("vector lanes", 2.5, "scalar speed", [one.lanes for one in solved]),
+        at_least("vector lanes of AVX2", 2.5, "scalar speed", [one.lanes for one in solved]),
     ]
     peer_header = ["model", "assay, s", "stormpy, s", "points it did", "ratio", "greatest difference"]
-    own_header = ["model", "scalar, s", "lanes, s", "ratio", "GFLOP/s", "share of peak"]
+    own_header = ["model", "scalar, s", "AVX2, s", "ratio", "GFLOP/s", "share of peak"]
     tables = [
         table(peer_header, (one.peer_cells() for one in solved)),
         table(own_header, (one.own_cells() for one in solved)),

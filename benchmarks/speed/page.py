@@ -14,6 +14,7 @@ from speed.bench import PEERS, Bench, Race, Section
 PAGE = ROOT / "docs" / "benchmarks.md"
 PLOTS = PAGE.with_suffix("")
 OURS, THEIRS = "#1b6ca8", "#d1701c"
+VECTOR_FLAGS = {"avx2": "AVX2", "avx512f": "AVX-512"}
 
 
 def stamp(bench: Bench, has_peer: bool, load: float) -> str:
@@ -23,7 +24,7 @@ def stamp(bench: Bench, has_peer: bool, load: float) -> str:
     hardware = [
         processor.get("model name", platform.machine()),
         f"{os.cpu_count()} cores",
-        *(["AVX2"] if "avx2" in processor.get("flags", "") else []),
+        *(name for flag, name in VECTOR_FLAGS.items() if flag in processor.get("flags", "").split()),
         f"{memory:.0f} GiB",
     ]
     text = f"Measured on {datetime.now(UTC):%Y-%m-%d}: {', '.join(hardware)}; load average {load:.1f}."
