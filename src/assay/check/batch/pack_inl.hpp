@@ -7,6 +7,7 @@
 #endif
 
 #include <hwy/aligned_allocator.h>
+#include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
 #include <algorithm>
@@ -58,10 +59,14 @@ struct Pack {
   /// An array of vectors, all zero at first.
   class Vectors {
    public:
-    explicit Vectors(std::size_t count) : numbers_(hwy::AllocateAligned<double>((count + 1) * lanes)) {
+    explicit Vectors(std::size_t count) : numbers_(hwy::AllocateAligned<double>((count + reach) * lanes)) {
       if (!numbers_) throw std::bad_alloc();
-      std::fill_n(numbers_.get(), (count + 1) * lanes, 0.0);
+      std::fill_n(numbers_.get(), (count + reach) * lanes, 0.0);
     }
+    /// For a pass through the array in either direction, whose pace is too uneven for the processor to
+    /// foresee.
+    HWY_INLINE void fetch_after(std::size_t index) const { fetch(index + reach); }
+    HWY_INLINE void fetch_before(std::size_t index) const { fetch(std::max(index, reach) - reach); }
     HWY_INLINE Vector operator[](std::size_t index) const {
       const double* const first = &at(index, 0);
       return {hn::Load(Tag(), first + part * part_lanes)...};
@@ -75,6 +80,13 @@ struct Pack {
     }
 
    private:
+    static constexpr std::size_t reach = 64;
+    static constexpr std::size_t cache_line = 64 / sizeof(double);
+
+    HWY_INLINE void fetch(std::size_t index) const {
+      for (std::size_t lane = 0; lane < lanes; lane += cache_line) hwy::Prefetch(&at(index, lane));
+    }
+
     hwy::AlignedFreeUniquePtr<double[]> numbers_;
   };
 };

@@ -119,6 +119,7 @@ class PolicyIteration : protected LaneValues<Ops, maximum> {
     }
     const Vector visits = Ops::div(Ops::all(1), leaves);
     for (const std::size_t place : schedule_.later_of(state)) {
+      factors_.fetch_after(place);
       factors_.set(place, Ops::mul(row_[schedule_.later[place]], visits));
       row_.set(schedule_.later[place], Ops::all(0));
     }
@@ -159,6 +160,7 @@ class PolicyIteration : protected LaneValues<Ops, maximum> {
       Vector to_attain = bounds_[attained(state)];
       Vector to_limit = bounds_[limit(state)];
       for (const std::size_t place : schedule_.later_of(StateId(state))) {
+        factors_.fetch_before(place);
         to_attain = Ops::plus_product(to_attain, factors_[place], bounds_[attained(schedule_.later[place])]);
         to_limit = Ops::plus_product(to_limit, factors_[place], bounds_[limit(schedule_.later[place])]);
       }
