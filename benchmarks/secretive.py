@@ -34,7 +34,7 @@ class Twins:
 
 def between(low: float, high: float) -> float:
     """About as hard to tell from either."""
-    return min(math.sqrt(low * high) if low > 0 else high / 2, 0.5)
+    return math.sqrt(low * high) if low > 0 else high / 2
 
 
 def dot(inputs: list[str], start: tuple[str, State], step: Callable[[str, State, str], Row[State]]) -> str:
