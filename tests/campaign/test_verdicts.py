@@ -295,6 +295,12 @@ def test_long_runs_keep_clear_of_dead_ends_and_refusals(assay, tmp_path):
     assert verify(assay, tmp_path / "session.dot", 'P<=0.1 [ F "lost" ]')["verdict"] == "fails"
 
 
+def test_the_interval_of_a_reproduced_fault_allows_for_worse_strategies():
+    seeds = range(1, 11)
+    cases = zip(twins_of("lasting damage", seeds), seeds, strict=True)
+    assert sum(verify_twins(*case)[0].covers_truth for case in cases) >= 9
+
+
 def test_hidden_faults_are_found_and_their_twins_cleared():
     pairs = [verify_twins(twins, 1) for kind in KINDS for twins in twins_of(kind, range(3))]
     outcomes = [outcome for pair in pairs for outcome in pair]

@@ -29,7 +29,10 @@ std::unique_ptr<Survey> split_at_secrets(std::unique_ptr<Survey> whole, const Le
     split =
         std::make_unique<Survey>(split_at(*secret, latest.counts, learner.runs()), learner, query, labels);
   }
-  if (split && !is_too_coarse(*split, learner.runs())) return split;
+  if (split && !is_too_coarse(*split, learner.runs())) {
+    split->is_split = true;
+    return split;
+  }
   // A too coarse model exposes secrets everywhere, and splitting at a few only thins its rows.
   whole->is_too_coarse = split || is_too_coarse(*whole, learner.runs());
   return whole;

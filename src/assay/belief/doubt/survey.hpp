@@ -27,6 +27,8 @@ struct Survey {
   ContextCounts counts;
   /// Whether the runs show that the system has many more states than the game.
   bool is_too_coarse = false;
+  /// Whether the runs exposed a state that the learner had missed.
+  bool is_split = false;
   Waiting waiting;
 
   bool crosses() const { return game.bar.is_crossed_by(prospects.total()); }

@@ -126,6 +126,9 @@ bool Standing::has_lingered_long() const {
 Bounds Standing::plausible_gains() const {
   if (is_too_coarse() || is_stalled || (doubts_stall() && needs_agreement)) return game().bar.range();
   Bounds gains{least_gain, rival.gain};
+  // A crossing ends the search for hidden states. If the learner has missed some, it may have missed worse.
+  if (survey->crosses() && (survey->is_split || survey->is_too_coarse))
+    gains.upper = game().bar.range().upper;
   // Rivals cannot move a value that rests on no chance at all, and they know nothing of open secrets.
   if (!fronts.empty() || doubts_stall() || !coverage.is_complete() ||
       (argument == Argument::staying && traffic.steps == 0))
