@@ -7,7 +7,6 @@
 #endif
 
 #include <hwy/aligned_allocator.h>
-#include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
 #include <algorithm>
@@ -84,7 +83,8 @@ struct Pack {
     static constexpr std::size_t cache_line = 64 / sizeof(double);
 
     HWY_INLINE void fetch(std::size_t index) const {
-      for (std::size_t lane = 0; lane < lanes; lane += cache_line) hwy::Prefetch(&at(index, lane));
+      // GCC rejects hwy::Prefetch here in a build without optimisation.
+      for (std::size_t lane = 0; lane < lanes; lane += cache_line) __builtin_prefetch(&at(index, lane));
     }
 
     hwy::AlignedFreeUniquePtr<double[]> numbers_;
