@@ -13,9 +13,9 @@
 
 #include "assay/base/files.hpp"
 #include "assay/base/text.hpp"
-#include "assay/belief/parametric/prior_text.hpp"
 #include "assay/check/batch/point_checker.hpp"
 #include "assay/check/regions/space.hpp"
+#include "assay/parametric/inference/prior_text.hpp"
 
 namespace assay {
 namespace {

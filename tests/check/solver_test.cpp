@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "assay/base/random.hpp"
-#include "assay/check/solver/problem.hpp"
+#include "assay/mdp/solver/problem.hpp"
 
 namespace assay {
 namespace {

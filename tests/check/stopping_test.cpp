@@ -6,8 +6,8 @@
 
 #include "assay/check/check.hpp"
 #include "assay/check/regions/partition.hpp"
-#include "assay/check/solver/equations.hpp"
 #include "assay/language/property.hpp"
+#include "assay/mdp/solver/equations.hpp"
 #include "check/models.hpp"
 
 namespace assay {

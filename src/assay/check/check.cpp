@@ -7,8 +7,8 @@
 
 #include "assay/check/evaluator.hpp"
 #include "assay/check/operators.hpp"
-#include "assay/check/solver/problem.hpp"
 #include "assay/language/property.hpp"
+#include "assay/mdp/solver/problem.hpp"
 #include "assay/model/output.hpp"
 
 namespace assay {

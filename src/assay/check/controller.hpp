@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "assay/check/query.hpp"
-#include "assay/check/solve.hpp"
+#include "assay/mdp/solve.hpp"
 #include "assay/model/strategy.hpp"
 
 namespace assay {

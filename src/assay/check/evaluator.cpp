@@ -9,8 +9,8 @@
 #include "assay/base/text.hpp"
 #include "assay/check/arithmetic.hpp"
 #include "assay/check/operators.hpp"
-#include "assay/check/solver/problem.hpp"
 #include "assay/language/evaluate.hpp"
+#include "assay/mdp/solver/problem.hpp"
 
 namespace assay {
 namespace {

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "assay/check/operators.hpp"
-#include "assay/check/solver/elimination.hpp"
+#include "assay/mdp/solver/elimination.hpp"
 
 namespace assay {
 

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "assay/check/evaluator.hpp"
-#include "assay/check/solver/problem.hpp"
 #include "assay/language/evaluate.hpp"
+#include "assay/mdp/solver/problem.hpp"
 
 namespace assay {
 namespace {

@@ -1,7 +1,7 @@
 #include "assay/check/monitor.hpp"
 
 #include "assay/check/output_reader.hpp"
-#include "assay/check/solver/problem.hpp"
+#include "assay/mdp/solver/problem.hpp"
 
 namespace assay {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "assay/check/query.hpp"
-#include "assay/check/solve.hpp"
+#include "assay/mdp/solve.hpp"
 
 namespace assay {
 

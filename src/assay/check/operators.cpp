@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "assay/check/solver/problem.hpp"
+#include "assay/mdp/solver/problem.hpp"
 
 namespace assay {
 namespace {

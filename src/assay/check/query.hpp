@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "assay/check/objective.hpp"
 #include "assay/check/reward_rules.hpp"
+#include "assay/mdp/objective.hpp"
 #include "assay/model/model.hpp"
 
 namespace assay {

@@ -1,10 +1,10 @@
 #include "assay/commands/black_box.hpp"
 
-#include "assay/belief/alergia/alergia.hpp"
 #include "assay/check/query.hpp"
 #include "assay/commands/reading.hpp"
-#include "assay/design/early_end.hpp"
-#include "assay/design/tree_gain/tree_gain.hpp"
+#include "assay/learn/alergia/alergia.hpp"
+#include "assay/learn/design/early_end.hpp"
+#include "assay/learn/design/tree_gain.hpp"
 
 namespace assay {
 

@@ -2,10 +2,10 @@
 
 #include <memory>
 
-#include "assay/belief/learner.hpp"
-#include "assay/belief/product.hpp"
 #include "assay/commands/session.hpp"
-#include "assay/design/design.hpp"
+#include "assay/learn/design/design.hpp"
+#include "assay/learn/learner.hpp"
+#include "assay/learn/product.hpp"
 
 // What `learn` and `verify` share when there is no model of the system.
 

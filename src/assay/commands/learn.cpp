@@ -1,8 +1,8 @@
-#include "assay/campaign/learning/learning.hpp"
 #include "assay/commands/black_box.hpp"
 #include "assay/commands/commands.hpp"
 #include "assay/commands/saving.hpp"
 #include "assay/commands/test_runs.hpp"
+#include "assay/learn/learning.hpp"
 
 namespace assay {
 namespace {

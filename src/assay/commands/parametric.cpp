@@ -5,14 +5,14 @@
 #include "assay/base/files.hpp"
 #include "assay/base/names.hpp"
 #include "assay/base/text.hpp"
-#include "assay/belief/parametric/prior_text.hpp"
-#include "assay/campaign/parametric/feasible_set.hpp"
-#include "assay/campaign/parametric/parametric.hpp"
 #include "assay/commands/commands.hpp"
 #include "assay/commands/reading.hpp"
 #include "assay/commands/saving.hpp"
 #include "assay/commands/session.hpp"
 #include "assay/commands/threads.hpp"
+#include "assay/parametric/feasible_set.hpp"
+#include "assay/parametric/inference/prior_text.hpp"
+#include "assay/parametric/parametric.hpp"
 
 namespace assay {
 namespace {

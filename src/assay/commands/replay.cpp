@@ -1,4 +1,4 @@
-#include "assay/campaign/replay/replay.hpp"
+#include "assay/workload/replay.hpp"
 
 #include <algorithm>
 

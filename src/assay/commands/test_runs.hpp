@@ -1,8 +1,8 @@
 #pragma once
 
-#include "assay/belief/absorbing.hpp"
 #include "assay/check/likelihood.hpp"
 #include "assay/commands/options.hpp"
+#include "assay/learn/absorbing.hpp"
 
 namespace assay {
 

@@ -1,5 +1,5 @@
 #include "assay/base/error.hpp"
-#include "assay/campaign/verdict/verification.hpp"
+#include "assay/blackbox/verification.hpp"
 #include "assay/commands/black_box.hpp"
 #include "assay/commands/commands.hpp"
 #include "assay/commands/parametric.hpp"

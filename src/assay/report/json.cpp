@@ -11,7 +11,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr std::size_t most_strategy_lines = 20;
+constexpr std::size_t most_strategy_lines_in_json = 20;
 
 void set(Json& object, const char* key, std::optional<double> number) {
   if (!number || std::isnan(*number)) return;
@@ -42,7 +42,8 @@ Json result_json(const Result& result) {
   if (!result.reason.empty()) object["reason"] = result.reason;
   if (result.further_steps) object["further_steps"] = *result.further_steps;
   if (result.strategy)
-    object["strategy_in_words"] = strategy_words(*result.strategy, result.example_run, most_strategy_lines);
+    object["strategy_in_words"] =
+        strategy_words(*result.strategy, result.example_run, most_strategy_lines_in_json);
   if (!result.example_run.empty()) object["example_run"] = result.example_run;
   for (const auto& [steps, estimate] : result.history) {
     Json& point = object["history"].emplace_back();

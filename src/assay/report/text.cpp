@@ -17,7 +17,7 @@ namespace assay {
 namespace {
 
 constexpr std::size_t line_width = 100;
-constexpr std::size_t most_strategy_lines = 6;
+constexpr std::size_t most_strategy_lines_in_text = 6;
 constexpr std::size_t most_example_steps = 10;
 constexpr std::size_t most_repeated_parts = 4;
 constexpr std::size_t most_ranges = 8;
@@ -60,7 +60,7 @@ std::string run_text(std::span<const std::string> run) {
 }
 
 void append_strategy(std::string& text, const Result& result) {
-  const auto lines = strategy_words(*result.strategy, result.example_run, most_strategy_lines);
+  const auto lines = strategy_words(*result.strategy, result.example_run, most_strategy_lines_in_text);
   if (lines.size() == 1)
     return append_wrapped(text, 2, fmt::format("{}: {}", strategy_title(result), lines[0]), 2);
   if (!lines.empty()) append_wrapped(text, 2, fmt::format("{}:", strategy_title(result)));

@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "assay/check/objective.hpp"
-#include "assay/check/solve.hpp"
+#include "assay/mdp/objective.hpp"
+#include "assay/mdp/solve.hpp"
 
 namespace assay {
 

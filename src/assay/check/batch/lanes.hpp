@@ -4,7 +4,7 @@
 #include <span>
 
 #include "assay/check/batch/schedule.hpp"
-#include "assay/check/solve.hpp"
+#include "assay/mdp/solve.hpp"
 
 namespace assay {
 

@@ -5,7 +5,7 @@
 #include <limits>
 #include <map>
 
-#include "assay/check/graph.hpp"
+#include "assay/mdp/graph.hpp"
 
 namespace assay {
 namespace {

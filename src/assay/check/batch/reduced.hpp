@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "assay/check/objective.hpp"
+#include "assay/mdp/objective.hpp"
 
 namespace assay {
 

@@ -7,7 +7,7 @@
 #include <queue>
 
 #include "assay/base/stopping.hpp"
-#include "assay/check/graph.hpp"
+#include "assay/mdp/graph.hpp"
 
 namespace assay {
 namespace {

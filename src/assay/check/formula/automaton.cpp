@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "assay/check/graph.hpp"
+#include "assay/mdp/graph.hpp"
 
 namespace assay {
 namespace {

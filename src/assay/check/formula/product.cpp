@@ -6,7 +6,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "assay/base/stopping.hpp"
-#include "assay/check/solver/problem.hpp"
+#include "assay/mdp/solver/problem.hpp"
 
 namespace assay {
 namespace {

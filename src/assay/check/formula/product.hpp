@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "assay/check/compiled.hpp"
-#include "assay/check/graph.hpp"
+#include "assay/mdp/graph.hpp"
 
 namespace assay {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "assay/check/graph.hpp"
+#include "assay/mdp/graph.hpp"
 
 namespace assay {
 

@@ -1,0 +1,169 @@
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include "assay/learn/design/design.hpp"
+#include "assay/learn/design/tour.hpp"
+#include "assay/learn/influence.hpp"
+
+namespace assay {
+namespace {
+
+/// Shares of a batch. Random runs look where the hypothesis is too wrong to plan; the best strategies of
+/// posterior draws test the paths that the values rest on; a tour samples the rows that they vary with.
+/// What is left explores.
+constexpr double random_share = 0.05;
+constexpr double strategy_share = 0.25;
+constexpr double variance_share = 0.3;
+
+/// Posterior draws for each query and batch.
+constexpr int draws = 3;
+/// Jeffreys's prior, on the outcomes that a row has shown.
+constexpr double pseudocount = 0.5;
+/// Strategies need not be exact.
+constexpr double rough_precision = 1e-3;
+/// A value this well known, as a share of its scale, gains little from more samples.
+constexpr double settled_deviation = 1e-3;
+/// A doubtful edge adds this many times its doubt to the weight of its row.
+constexpr double doubt_weight = 4;
+/// A run is cut off at this many times its expected length, plus a few steps.
+constexpr double length_allowance = 4;
+constexpr std::uint32_t spare_steps = 20;
+/// After a surprise, these random steps show where it led.
+constexpr std::uint32_t steps_when_lost = 5;
+
+std::vector<double> draw_probabilities(const Hypothesis& hypothesis, Random& random) {
+  std::vector<double> chance(hypothesis.edges.size(), 1);
+  for (const Hypothesis::Row& row : hypothesis.rows) {
+    if (row.edge_indices().size() < 2) continue;
+    double total = 0;
+    for (const std::size_t edge : row.edge_indices()) {
+      total += chance[edge] = std::gamma_distribution(hypothesis.edges[edge].count + pseudocount)(random);
+    }
+    for (const std::size_t edge : row.edge_indices()) chance[edge] /= total;
+  }
+  return chance;
+}
+
+Wants wanting_nothing(const Hypothesis& hypothesis, int power) {
+  Wants wants{.weight = std::vector<double>(hypothesis.rows.size()), .power = power};
+  for (const Hypothesis::Row& row : hypothesis.rows)
+    wants.have.push_back(row.total + row.refusals + pseudocount);
+  return wants;
+}
+
+/// Each row wants an equal share of the budget, so that a row that costs more to reach gets fewer samples.
+Wants wanting_everything(const Hypothesis& hypothesis) {
+  Wants wants = wanting_nothing(hypothesis, 1);
+  for (std::size_t row = 0; row < hypothesis.rows.size(); ++row) {
+    wants.weight[row] = 1;
+    for (const Hypothesis::Edge& edge : hypothesis.edges_of(hypothesis.rows[row])) {
+      wants.weight[row] += doubt_weight * edge.doubt;
+    }
+  }
+  return wants;
+}
+
+/// One batch in the making.
+class Batch {
+ public:
+  Batch(Learner& learner, const BatchSize& size, Random& random)
+      : hypothesis_(learner.hypothesis()), alphabet_(learner.alphabet()), size_(size), random_(random) {}
+
+  /// Returns the share of the batch that it took.
+  double aim_at(const Questions& questions) {
+    const LabelledModel labelled = labelled_model(hypothesis_, alphabet_, questions.labels);
+    std::vector<std::vector<double>> drawn(draws);
+    for (std::vector<double>& chances : drawn) chances = draw_probabilities(hypothesis_, random_);
+    Wants wants = wanting_nothing(hypothesis_, 2);
+    double taken = 0;
+    for (const auto& query : questions.queries) {
+      taken +=
+          aim_at(objective_on(labelled, *query), drawn, strategy_share / questions.queries.size(), wants);
+    }
+    if (std::ranges::max(wants.weight) == 0) return taken;
+    add_tour(wants, variance_share);
+    return taken + variance_share;
+  }
+
+  void explore(double share) { add_tour(wanting_everything(hypothesis_), share); }
+
+  /// In random order, so that a batch that the budget cuts short keeps its mix.
+  std::vector<Experiment> finish(std::vector<Experiment> more) && {
+    std::ranges::move(more, std::back_inserter(experiments_));
+    std::ranges::shuffle(experiments_, random_);
+    return std::move(experiments_);
+  }
+
+ private:
+  double aim_at(Objective objective, std::span<const std::vector<double>> drawn, double share, Wants& wants) {
+    double taken = 0;
+    double variance = 0;
+    double scale = 1;
+    std::vector<double> by_row(wants.weight.size());
+    for (const std::vector<double>& chances : drawn) {
+      set_edge_probabilities(objective, chances);
+      const Solution solution = solve(objective, rough_precision);
+      const Influence found = influence(hypothesis_, objective, solution);
+      // The goal has not been seen, or the reset decides it.
+      if (found.steps == 1) continue;
+      add(strategy_of(hypothesis_, alphabet_, objective, solution), found.steps, share / draws);
+      taken += share / draws;
+      variance += total_variance(hypothesis_, found) / draws;
+      scale = std::max(scale, property_value(objective, solution).lower);
+      for (std::size_t row = 0; row < by_row.size(); ++row) by_row[row] += found.variance[row];
+    }
+    // This weight makes the tour lower the sum of the queries' relative standard deviations.
+    const double weight = 1 / (scale * (std::sqrt(variance) + settled_deviation * scale));
+    for (std::size_t row = 0; row < by_row.size(); ++row) wants.weight[row] += weight * by_row[row];
+    return taken;
+  }
+
+  void add_tour(const Wants& wants, double share) {
+    const Tour tour = plan_tour(hypothesis_, wants, share * size_.steps);
+    add(strategy_of(hypothesis_, alphabet_, tour, random_), tour.run_steps, share);
+  }
+
+  void add(Strategy strategy, double run_steps, double share) {
+    const std::uint32_t most_steps = std::min<std::uint32_t>(length_allowance * run_steps + spare_steps,
+                                                             size_.run_length.value_or(UINT32_MAX));
+    const double runs =
+        share * std::max<double>(size_.steps / std::min(run_steps, most_steps + 1.0), size_.least_runs);
+    experiments_.insert(experiments_.end(), static_cast<std::size_t>(runs + random_.uniform()),
+                        {.strategy = std::make_shared<const Strategy>(std::move(strategy)),
+                         .max_steps = most_steps,
+                         .steps_when_lost = steps_when_lost});
+  }
+
+  const Hypothesis& hypothesis_;
+  const Alphabet& alphabet_;
+  const BatchSize& size_;
+  Random& random_;
+  std::vector<Experiment> experiments_;
+};
+
+class AutoDesign final : public Design {
+ public:
+  explicit AutoDesign(Questions questions) : questions_(std::move(questions)) {}
+
+  std::vector<Experiment> plan(Learner& learner, const BatchSize& size, Random& random) override {
+    if (learner.hypothesis().rows.empty()) return random_->plan(learner, size, random);
+    Batch batch(learner, size, random);
+    const double aimed = questions_.queries.empty() ? 0 : batch.aim_at(questions_);
+    batch.explore(1 - random_share - aimed);
+    const BatchSize rest{static_cast<std::size_t>(random_share * size.steps), 1, size.run_length};
+    return std::move(batch).finish(random_->plan(learner, rest, random));
+  }
+
+ private:
+  Questions questions_;
+  std::unique_ptr<Design> random_ = random_design();
+};
+
+}  // namespace
+
+std::unique_ptr<Design> auto_design(Questions questions) {
+  return std::make_unique<AutoDesign>(std::move(questions));
+}
+
+}  // namespace assay

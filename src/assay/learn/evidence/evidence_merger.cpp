@@ -1,0 +1,81 @@
+#include "assay/learn/evidence/search.hpp"
+#include "assay/learn/learner.hpp"
+
+namespace assay {
+namespace {
+
+using evidence::EdgeId;
+using evidence::Folding;
+using evidence::Search;
+
+/// Much new data is taken in by stages, so that most mistakes are mended while that is cheap.
+constexpr std::size_t first_stage = 4000;
+constexpr std::size_t stage_growth = 6;
+
+/// Numbers the states breadth first.
+Hypothesis hypothesis_of(const Search& search, std::size_t input_count) {
+  const Folding& folding = search.folding();
+  Hypothesis hypothesis{.input_count = input_count};
+  std::vector<StateId> number(folding.state_count());
+  std::vector<StateId> order;
+  const auto copy = [&](EdgeId id) {
+    const Folding::Edge& edge = folding[id];
+    if (!number[edge.to].exists()) {
+      number[edge.to] = StateId(order.size());
+      order.push_back(edge.to);
+    }
+    return Hypothesis::Edge{edge.step.output, number[edge.to], edge.count, search.doubt(id)};
+  };
+
+  for (const Folding::Exit& exit : folding.row(0).exits) hypothesis.starts.push_back(copy(exit.edge));
+  for (; hypothesis.state_count < order.size(); ++hypothesis.state_count) {
+    for (const InputId input : hypothesis.inputs()) {
+      Hypothesis::Row row{.first_edge = static_cast<std::uint32_t>(hypothesis.edges.size())};
+      for (const Folding::Exit& exit : folding.row(order[hypothesis.state_count], input).exits) {
+        const std::uint32_t count = folding[exit.edge].count;
+        (exit.output == disabled_output ? row.refusals : row.total) += count;
+        if (count > 0 && exit.output != disabled_output) hypothesis.edges.push_back(copy(exit.edge));
+      }
+      row.last_edge = static_cast<std::uint32_t>(hypothesis.edges.size());
+      hypothesis.rows.push_back(row);
+    }
+  }
+  return hypothesis;
+}
+
+class EvidenceMerger final : public Merger {
+ public:
+  Hypothesis merge(const RunStore& runs, const Alphabet& alphabet) override {
+    if (!search_ || input_count_ != alphabet.inputs.size()) {
+      input_count_ = alphabet.inputs.size();
+      search_ = std::make_unique<Search>(input_count_);
+      runs_learned_ = 0;
+    }
+    while (runs_learned_ < runs.run_count()) {
+      const std::size_t most = std::max(first_stage, stage_growth * runs.position(runs_learned_));
+      std::size_t end = runs.step_count();
+      while (end > most) end /= stage_growth;
+      do ++runs_learned_;
+      while (runs.position(runs_learned_) < end);
+      search_->learn(runs.tape(), runs.position(runs_learned_));
+    }
+    return hypothesis_of(*search_, input_count_);
+  }
+
+  void wind_up() override {
+    if (search_) search_->wind_up();
+  }
+
+ private:
+  std::unique_ptr<Search> search_;
+  std::size_t input_count_ = 0;
+  std::size_t runs_learned_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Merger> evidence_merger() {
+  return std::make_unique<EvidenceMerger>();
+}
+
+}  // namespace assay

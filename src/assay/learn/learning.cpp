@@ -1,0 +1,147 @@
+#include "assay/learn/learning.hpp"
+
+#include <algorithm>
+
+#include "assay/base/error.hpp"
+#include "assay/check/controller.hpp"
+#include "assay/learn/posterior/estimation.hpp"
+
+namespace assay {
+namespace {
+
+/// Enough for the median and for the tails of a 95% interval.
+constexpr std::size_t posterior_draws = 160;
+/// A batch takes at most one part in this many of what is left. The last ones are then small, and can try
+/// the inputs of states that were found late.
+constexpr std::size_t closing_batches = 3;
+/// Planning takes time for each row of the hypothesis, so a batch has at least a step for this many.
+constexpr std::size_t rows_per_step = 4;
+/// The history gains a point when the data has grown by this factor.
+constexpr double history_growth = 1.4;
+/// Untried inputs are mentioned if they make up this share of an interval.
+constexpr double notable_share = 0.25;
+
+Estimate to_estimate(const ValueEstimate& estimate) {
+  return {estimate.value, estimate.lower, estimate.upper};
+}
+
+class Learning final : public Inquiry {
+ public:
+  Learning(const Alphabet& alphabet, Questions questions, Terms terms, std::unique_ptr<Merger> merger,
+           std::unique_ptr<Design> design, TestRuns test)
+      : questions_(std::move(questions)),
+        terms_(std::move(terms)),
+        learner_(alphabet, std::move(merger)),
+        design_(std::move(design)),
+        test_(std::move(test)),
+        histories_(questions_.queries.size()) {}
+
+  void observe(const Run& run, std::span<const Stake> /*stakes*/) override { learner_.add(run); }
+
+  std::vector<Experiment> plan(const Allowance& allowance, Random& random) override {
+    require_directions();
+    const std::size_t steps = learner_.runs().step_count();
+    if (steps > history_growth * recorded_at_) record_history();
+    if (design_->learns_from_each_run()) {
+      if (allowance.runs_pending > 0) return {};
+      return design_->plan(learner_, {0, allowance.least_runs, terms_.run_length}, random);
+    }
+    if (allowance.steps_left < batch_steps(steps)) learner_.wind_up();
+    const std::size_t share = std::min(batch_steps(steps), allowance.steps_left / closing_batches);
+    const BatchSize size{std::max(share, least_batch_), allowance.least_runs, terms_.run_length};
+    return design_->plan(learner_, size, random);
+  }
+
+  Progress progress() const override { return progress_; }
+
+  Findings conclude() override {
+    require_directions();
+    Findings findings{.confidence = terms_.confidence};
+    for (const auto& query : questions_.queries) {
+      Result& result = findings.results.emplace_back(query->text(), query->name());
+      if (query->threshold()) result.threshold = query->threshold()->value;
+    }
+    const Hypothesis& hypothesis = learner_.hypothesis();
+    if (hypothesis.starts.empty()) return findings;
+
+    LabelledModel labelled = labelled_model(hypothesis, learner_.alphabet(), questions_.labels);
+    if (!questions_.queries.empty()) {
+      Random random(terms_.seed, learner_.runs().step_count());
+      const RowDraws rows = draw_pooled_rows(hypothesis, posterior_draws, random);
+      for (std::size_t query = 0; query < findings.results.size(); ++query) {
+        answer(query, labelled, rows, findings.results[query]);
+      }
+    }
+    if (!test_.runs.empty()) findings.fit = fit_of(labelled.model, test_);
+    findings.model = std::make_shared<const Model>(std::move(labelled.model));
+    return findings;
+  }
+
+ private:
+  void require_directions() const {
+    for (const auto& query : questions_.queries) {
+      if (!query->needs_chain() || learner_.alphabet().inputs.size() < 2) continue;
+      throw InputError("the value of " + query->text() +
+                       " depends on the inputs: ask for its minimum or maximum, as in " +
+                       (query->is_reward() ? "Rmax=?" : "Pmax=?"));
+    }
+  }
+
+  void record_history() {
+    recorded_at_ = learner_.runs().step_count();
+    const Hypothesis& hypothesis = learner_.hypothesis();
+    const LabelledModel labelled = labelled_model(hypothesis, learner_.alphabet(), questions_.labels);
+    for (std::size_t query = 0; query < histories_.size(); ++query) {
+      const ValueEstimate rough =
+          rough_value(hypothesis, labelled, *questions_.queries[query], terms_.confidence);
+      histories_[query].push_back({recorded_at_, to_estimate(rough)});
+    }
+    least_batch_ = std::max(batch_steps(0), hypothesis.rows.size() / rows_per_step);
+    progress_.states = labelled.state.size();
+    if (!histories_.empty()) progress_.estimate = histories_.front().back().estimate;
+  }
+
+  void answer(std::size_t index, const LabelledModel& labelled, const RowDraws& rows, Result& result) {
+    const Query& query = *questions_.queries[index];
+    const ValueEstimate estimate =
+        estimate_value(learner_.hypothesis(), labelled, rows, query, terms_.confidence);
+    result.estimate = to_estimate(estimate);
+    result.history = histories_[index];
+    result.history.push_back({learner_.runs().step_count(), *result.estimate});
+    if (estimate.untried_width > notable_share * (estimate.upper - estimate.lower)) {
+      result.reason = "The interval is wide because some inputs were never tried in some states.";
+    }
+
+    std::vector<double> chances;
+    chances.reserve(labelled.edge.size());
+    for (const std::uint32_t edge : labelled.edge) {
+      chances.push_back(edge == LabelledModel::no_edge ? 1 : rows.mean[edge]);
+    }
+    Objective objective = query.objective(labelled.model);
+    set_probabilities(objective, chances);
+    Controller controller = make_controller(query, labelled.model, objective, solve(objective));
+    result.strategy = std::make_shared<const Strategy>(std::move(controller.strategy));
+    result.example_run = std::move(controller.example_run);
+  }
+
+  Questions questions_;
+  Terms terms_;
+  Learner learner_;
+  std::unique_ptr<Design> design_;
+  TestRuns test_;
+  std::vector<std::vector<EstimateAt>> histories_;  ///< By query.
+  std::size_t recorded_at_ = 0;
+  std::size_t least_batch_ = batch_steps(0);
+  Progress progress_;
+};
+
+}  // namespace
+
+std::unique_ptr<Inquiry> learning_inquiry(const Alphabet& alphabet, Questions questions, Terms terms,
+                                          std::unique_ptr<Merger> merger, std::unique_ptr<Design> design,
+                                          TestRuns test) {
+  return std::make_unique<Learning>(alphabet, std::move(questions), std::move(terms), std::move(merger),
+                                    std::move(design), std::move(test));
+}
+
+}  // namespace assay

@@ -1,0 +1,174 @@
+#include "assay/learn/posterior/estimation.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "assay/learn/influence.hpp"
+#include "assay/learn/posterior/hedging.hpp"
+
+namespace assay {
+namespace {
+
+constexpr double precision = 1e-4;
+/// The bootstrap would take the draws' optimism off the value once, and an exact prior would call for adding
+/// it. Pooling leaves some bias, as the prior does not know which outcome fills which slot.
+constexpr double bias_correction = 0.5;
+/// The interval reaches this many times the optimism further, against the direction of the optimum.
+constexpr double bias_allowance = 2;
+/// The delta method is a first-order guess, and ignores that the data chose the graph and the experiments.
+constexpr double error_allowance = 1.2;
+/// Enough to break near-ties in favour of rows with more samples.
+constexpr double caution = 0.5;
+
+/// The z for which a standard normal lies within -z and z with this chance.
+double normal_reach(double confidence) {
+  double low = 0;
+  double high = 10;
+  while (high - low > 1e-6) {
+    const double middle = (low + high) / 2;
+    (std::erf(middle / std::sqrt(2.0)) < confidence ? low : high) = middle;
+  }
+  return high;
+}
+
+double value_of(const Objective& objective) {
+  return property_value(objective, solve(objective, precision)).middle();
+}
+
+double mean_at_start(const Objective& objective, const Solution& solution) {
+  double mean = 0;
+  for (const Start& start : objective.starts) mean += start.probability * solution.value(start.state);
+  return mean;
+}
+
+/// The variance that comes from not knowing how often each reset happens.
+double start_variance(const Hypothesis& hypothesis, const Objective& objective, const Solution& solution) {
+  double runs = 0;
+  const double mean = mean_at_start(objective, solution);
+  double variance = 0;
+  for (const Hypothesis::Edge& start : hypothesis.starts) runs += start.count;
+  for (const Start& start : objective.starts) {
+    variance += start.probability * std::pow(solution.value(start.state) - mean, 2);
+  }
+  return std::isfinite(variance) ? variance / runs : 0;
+}
+
+/// How much of a run could go to an outcome never seen, per nat of surprise: the rule of three, for the row
+/// that the strategy leans on most. Where no strategy has shown anything, any row could be the one.
+double unseen_share(const Hypothesis& hypothesis, const Influence& found) {
+  double runs = 1;
+  for (const Hypothesis::Edge& start : hypothesis.starts) runs += start.count;
+  double share = 1 / runs;
+  std::vector<double> totals;
+  for (std::size_t row = 0; row < hypothesis.rows.size(); ++row) {
+    if (hypothesis.rows[row].total == 0) continue;
+    totals.push_back(hypothesis.rows[row].total + 1);
+    share = std::max(share, found.visits[row] / totals.back());
+  }
+  if (found.steps > 1 || totals.empty()) return share;
+  std::ranges::sort(totals);
+  return std::max(share, 1 / totals[totals.size() / 2]);
+}
+
+/// The half-width from sampling alone, with no help from other rows, for the strategy behind `found`.
+double sampling_error(const Hypothesis& hypothesis, const Objective& objective, const Solution& solution,
+                      const Influence& found, double confidence) {
+  const double variance = total_variance(hypothesis, found) + start_variance(hypothesis, objective, solution);
+  const double stake = objective.reward.empty() || std::isinf(found.value) ? 1 : std::max(found.value, 1.0);
+  const double unseen = -std::log(1 - confidence) * unseen_share(hypothesis, found) * stake;
+  return std::hypot(normal_reach(confidence) * std::sqrt(variance), unseen);
+}
+
+/// The best strategy may tie with one on better-known rows, which then pins the value down more tightly.
+double least_sampling_error(const Hypothesis& hypothesis, const Objective& objective,
+                            const Solution& solution, const Objective& cautious, double confidence) {
+  const Influence best = influence(hypothesis, objective, solution);
+  // The two objectives differ in their settled states, but not in the choices of the others.
+  Solution rival = solve(cautious, precision);
+  rival.lower = solution.lower;
+  rival.upper = solution.upper;
+  const Influence safe = influence(hypothesis, objective, rival);
+  return std::min(
+      sampling_error(hypothesis, objective, solution, best, confidence),
+      sampling_error(hypothesis, objective, solution, safe, confidence) + std::abs(safe.value - best.value));
+}
+
+/// What the objective is worth if every fallback is the worst there is. The plain value would not do: where
+/// thin rows have lifted it, it would make their failure look harmless.
+double sure_value(const Hypothesis& hypothesis, const RowDraws& rows, const Objective& plain,
+                  const Solution& solution) {
+  const double worst = plain.direction == Direction::maximum ? 0
+                       : plain.reward.empty()                ? 1
+                                                             : mean_at_start(plain, solution);
+  const Hedged harsh(hypothesis, rows, plain, solution, {worst});
+  return mean_at_start(plain, solve(harsh.objective(), precision));
+}
+
+/// Zero if both are infinite.
+double excess(double larger, double smaller) {
+  return larger > smaller ? larger - smaller : 0;
+}
+
+/// Widens the bounds by what untried inputs could do, and keeps them to what the query can be worth.
+ValueEstimate with_untried(ValueEstimate estimate, const LabelledModel& labelled, const Query& query) {
+  if (labelled.model.unknown.exists()) {
+    const double tried = value_of(objective_on(labelled, query));
+    const double lowest = value_of(objective_on(labelled, query, Untried::lowest));
+    const double above = excess(value_of(objective_on(labelled, query, Untried::highest)), tried);
+    const double below = excess(tried, lowest);
+    estimate.lower = std::isinf(below) ? std::min(estimate.lower, lowest) : estimate.lower - below;
+    estimate.upper += above;
+    estimate.untried_width = above + below;
+  }
+  estimate.value = std::clamp(estimate.value, 0.0, query.greatest_value());
+  estimate.lower = std::max(estimate.lower, 0.0);
+  estimate.upper = std::min(estimate.upper, query.greatest_value());
+  return estimate;
+}
+
+}  // namespace
+
+ValueEstimate estimate_value(const Hypothesis& hypothesis, const LabelledModel& labelled,
+                             const RowDraws& rows, const Query& query, double confidence) {
+  Objective plain = objective_on(labelled, query);
+  set_edge_probabilities(plain, rows.mean);
+  const Solution plain_solution = solve(plain, precision);
+  const double anchor = sure_value(hypothesis, rows, plain, plain_solution);
+  const Hedged hedged(hypothesis, rows, plain, plain_solution, {anchor});
+  const Solution solution = solve(hedged.objective(), precision);
+
+  std::vector<double> values = hedged.values();
+  std::ranges::sort(values);
+  const auto tail = static_cast<std::size_t>((1 - confidence) / 2 * values.size());
+  const double median = values[values.size() / 2];
+  const double wary = property_value(hedged.objective(), solution).middle();
+  const double trusting = property_value(plain, plain_solution).middle();
+  if (std::isinf(wary)) return with_untried({wary, std::min(trusting, values[tail]), wary}, labelled, query);
+
+  // Each draw has its own best strategy, so the median lies beyond the value of the one best on average.
+  const double sign = query.direction() == Direction::maximum ? 1 : -1;
+  const double optimism = std::max(sign * (median - wary), 0.0);
+  const double value = optimism > 0 ? wary - sign * bias_correction * optimism : median;
+  const Hedged cautious(hypothesis, rows, plain, plain_solution, {anchor, caution});
+  const double error = error_allowance * least_sampling_error(hypothesis, hedged.objective(), solution,
+                                                              cautious.objective(), confidence);
+  ValueEstimate estimate{value, std::min({values[tail], wary - error, value}),
+                         std::max({values[values.size() - 1 - tail], wary + error, value})};
+  (sign > 0 ? estimate.lower : estimate.upper) -= sign * bias_allowance * optimism;
+  // The gap between taking thin rows at their word and not doing so stands for doubt about the graph.
+  estimate.lower -= std::abs(trusting - wary);
+  estimate.upper += std::abs(trusting - wary);
+  return with_untried(estimate, labelled, query);
+}
+
+ValueEstimate rough_value(const Hypothesis& hypothesis, const LabelledModel& labelled, const Query& query,
+                          double confidence) {
+  const Objective objective = objective_on(labelled, query);
+  const Solution solution = solve(objective, precision);
+  const double value = property_value(objective, solution).middle();
+  const double error =
+      sampling_error(hypothesis, objective, solution, influence(hypothesis, objective, solution), confidence);
+  return with_untried({value, value - error, value + error}, labelled, query);
+}
+
+}  // namespace assay

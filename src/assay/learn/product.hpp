@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "assay/check/query.hpp"
+#include "assay/learn/labelled.hpp"
+#include "assay/mdp/solve.hpp"
+#include "assay/model/strategy.hpp"
+
+namespace assay {
+
+/// What the user asks about a black box.
+struct Questions {
+  std::vector<std::shared_ptr<const Query>> queries;
+  /// Labels that exist though they may never be observed.
+  std::vector<std::string> labels;
+};
+
+/// A query's objective on a hypothesis, with one state for each pair of a hypothesis state and a state of
+/// the formula, and frequencies as probabilities.
+///
+/// `model_state` is the hypothesis state, `model_choice` the index of the row, and `model_transition` the
+/// index of the edge. Loops have no row and no edge; an untried row, unless it is ignored, has no edge.
+/// The starts are in the order of the hypothesis's, which must have at least one.
+Objective objective_on(const LabelledModel& labelled, const Query& query, Untried untried = Untried::ignored);
+Objective objective_on(const Hypothesis& hypothesis, const Alphabet& alphabet, const Query& query,
+                       std::span<const std::string> labels, Untried untried = Untried::ignored);
+
+/// Gives an objective on a hypothesis other probabilities.
+void set_edge_probabilities(Objective& objective, std::span<const double> by_edge);
+
+/// Whether nothing more is to be earned from `state`, so that a run may as well end there.
+bool is_finished(const Objective& objective, const Solution& solution, StateId state);
+
+/// Plays a solution of an objective on `hypothesis`, until the horizon or a finished state. Its memories are
+/// the objective's states, and it is lost after a step that the hypothesis does not have.
+Strategy strategy_of(const Hypothesis& hypothesis, const Alphabet& alphabet, const Objective& objective,
+                     const Solution& solution);
+
+}  // namespace assay

@@ -1,0 +1,161 @@
+#include <algorithm>
+#include <boost/multiprecision/cpp_bin_float.hpp>
+#include <cmath>
+
+#include "assay/mdp/solver/elimination.hpp"
+#include "assay/mdp/solver/equations.hpp"
+
+namespace assay {
+namespace {
+
+/// For when choices tie and a run takes more steps than a machine number can tell apart.
+using WideFloat =
+    boost::multiprecision::number<boost::multiprecision::cpp_bin_float<150>, boost::multiprecision::et_off>;
+/// How much slower that is.
+constexpr std::size_t wide_cost = 16;
+/// If this many for each transition are not enough, rounding may be sending policy iteration in circles.
+constexpr std::size_t ample_operations = 10'000;
+
+/// Redirects the states from which `policy` can never exit.
+void make_exiting(const Equations& equations, std::vector<ChoiceId>& policy) {
+  const Mdp& mdp = equations.mdp;
+  const Predecessors predecessors(mdp);
+  StateSet exits(mdp.state_count());
+  exits[equations.exit()] = true;
+  ChoiceSet chosen(mdp.choice_count());
+  for (const StateId state : equations.unknowns()) chosen[policy[state]] = true;
+  const std::vector<ChoiceId> kept = choices_towards(mdp, predecessors, exits, chosen);
+  for (const StateId state : equations.unknowns()) exits[state] = kept[state].exists();
+  const auto repaired = choices_towards(mdp, predecessors, exits, ChoiceSet(mdp.choice_count(), true));
+  for (const StateId state : equations.unknowns()) {
+    if (!exits[state]) policy[state] = repaired[state];
+  }
+}
+
+/// Finds the best policy in one kind of number, and proves how far from the optimum its values can be.
+template <class Number>
+class DirectSolver {
+ public:
+  DirectSolver(const Equations& equations, std::vector<ChoiceId>& policy, Effort& effort)
+      : equations_{equations.mdp,
+                   {equations.mdp.probability.begin(), equations.mdp.probability.end()},
+                   {equations.gain.begin(), equations.gain.end()},
+                   equations.direction},
+        policy_(policy),
+        effort_(effort),
+        rounding_(unit * (rounding_error(equations.mdp) / std::numeric_limits<double>::epsilon())) {}
+
+  /// The greatest relative error of `values()`, or nothing if no bound could be proved.
+  std::optional<double> run() {
+    const ChoiceSet all(equations_.graph.choice_count(), true);
+    auto found = iterate_policy(equations_, policy_, all, margin(), effort_);
+    if (!found) return std::nullopt;
+    values_ = *std::move(found);
+    // Without subtraction, each operation adds at most a few roundings to every value's relative error.
+    const Number error = 16 * unit * effort_.spent;
+    using std::sqrt;
+    const ChoiceSet close = close_choices(sqrt(unit) + 4 * error);
+    const bool has_rivals = std::cmp_greater(std::ranges::count(close, true), equations_.unknowns().size());
+    return has_rivals ? error_among(close) : static_cast<double>(error);
+  }
+
+  const std::vector<Number>& values() const { return values_; }
+
+ private:
+  static inline const Number unit = std::numeric_limits<Number>::epsilon();
+
+  Number margin() const { return 32 * rounding_; }
+
+  ChoiceSet close_choices(const Number& tolerance) const {
+    ChoiceSet close(equations_.graph.choice_count());
+    for (const StateId state : equations_.unknowns()) {
+      for (const ChoiceId choice : equations_.graph.choices(state)) {
+        using std::abs;
+        const Number gap = abs(equations_.value_of(choice, values_) - values_[state]);
+        close[choice] = choice == policy_[state] || gap <= tolerance * values_[state];
+      }
+    }
+    return close;
+  }
+
+  /// A rival may gain a hidden margin at each step. Adds that up over the longest runs that `close` choices
+  /// allow, and checks that the Bellman operator keeps within the resulting bounds.
+  std::optional<double> error_among(const ChoiceSet& close) {
+    EquationsIn<Number> doubts{equations_.graph, equations_.probability, equations_.gain, Direction::maximum};
+    for (const StateId state : equations_.unknowns()) {
+      for (const ChoiceId choice : doubts.graph.choices(state)) {
+        doubts.gain[choice] = 4 * margin() * values_[state];
+      }
+    }
+    std::vector<ChoiceId> slowest = policy_;
+    const auto doubt = iterate_policy(doubts, slowest, close, margin(), effort_);
+    if (!doubt) return std::nullopt;
+    std::vector<Number> lower = values_;
+    std::vector<Number> upper = values_;
+    double error = 0;
+    for (const StateId state : equations_.unknowns()) {
+      lower[state] -= (*doubt)[state];
+      upper[state] += (*doubt)[state];
+      if (values_[state] > 0) error = std::max(error, static_cast<double>((*doubt)[state] / values_[state]));
+    }
+    return error < 1 && encloses(lower, upper) ? std::optional(error) : std::nullopt;
+  }
+
+  bool encloses(const std::vector<Number>& lower, const std::vector<Number>& upper) const {
+    const bool maximises = equations_.direction == Direction::maximum;
+    for (const StateId state : equations_.unknowns()) {
+      for (const ChoiceId choice : equations_.graph.choices(state)) {
+        const bool is_chosen = choice == policy_[state];
+        const bool is_above = equations_.value_of(choice, upper) * (1 + rounding_) > upper[state];
+        const bool is_below = equations_.value_of(choice, lower) * (1 - rounding_) < lower[state];
+        if ((is_above && (is_chosen || maximises)) || (is_below && (is_chosen || !maximises))) return false;
+      }
+    }
+    return true;
+  }
+
+  EquationsIn<Number> equations_;
+  std::vector<ChoiceId>& policy_;
+  Effort& effort_;
+  Number rounding_;
+  std::vector<Number> values_;
+};
+
+/// Without an `error`, the values are only those of one policy, so they bound the optimum on one side.
+template <class Number>
+Solution enclose(const Equations& equations, const std::vector<Number>& values, std::optional<double> error,
+                 std::vector<ChoiceId> policy) {
+  // Each value is a ratio of sums of products with one rounded number from each row.
+  const double total = error.value_or(0) + 2 * rounding_error(equations.mdp) * equations.mdp.state_count();
+  const bool maximises = equations.direction == Direction::maximum;
+  Solution solution{.best = std::move(policy)};
+  for (const StateId state : equations.mdp.states()) {
+    const double value = values.empty() ? 0 : static_cast<double>(values[state]);
+    solution.lower.push_back(error || maximises ? value * (1 - total) : 0);
+    solution.upper.push_back(error || (!maximises && !values.empty()) ? value * (1 + total) : infinity);
+  }
+  return solution;
+}
+
+}  // namespace
+
+std::optional<Solution> solve_directly(const Equations& equations, std::vector<ChoiceId> policy,
+                                       double precision, std::size_t operations) {
+  make_exiting(equations, policy);
+  std::vector<ChoiceId> improved = policy;
+  Effort effort{operations};
+  DirectSolver<long double> quick(equations, improved, effort);
+  const std::optional<double> error = quick.run();
+  if (error && *error <= precision / 2) return enclose(equations, quick.values(), error, std::move(improved));
+  const bool may_be_circling = operations > ample_operations * equations.mdp.transition_count();
+  if (effort.is_exhausted() && !may_be_circling) return std::nullopt;
+  if (!quick.values().empty()) policy = improved;
+
+  Effort wide_effort{operations / wide_cost};
+  DirectSolver<WideFloat> wide(equations, policy, wide_effort);
+  const std::optional<double> wide_error = wide.run();
+  if (wide_effort.is_exhausted()) return std::nullopt;
+  return enclose(equations, wide.values(), wide_error, policy);
+}
+
+}  // namespace assay

@@ -1,0 +1,151 @@
+#include <algorithm>
+#include <cmath>
+
+#include "assay/base/stopping.hpp"
+#include "assay/mdp/solver/equations.hpp"
+
+namespace assay {
+namespace {
+
+/// Sweeps before elimination is first considered. Each later turn is `patience_growth` times longer.
+constexpr std::size_t first_patience = 200;
+constexpr std::size_t patience_growth = 4;
+/// Elimination rarely takes less time than this many sweeps.
+constexpr double sweeps_worth_eliminating = 1500;
+/// An operation of elimination takes about as long as 16 of a sweep. As it may fail, it gets only a quarter
+/// of the time that it could save.
+constexpr std::size_t elimination_cost = 64;
+/// Elimination may always take this much, which is enough for a few dozen states.
+constexpr std::size_t least_operations = 20'000;
+
+/// Optimistic value iteration (Hartmanns and Kaminski, 2020): sweep up from 0, guess an upper bound just
+/// above, and accept it once a sweep raises no value.
+class Iteration {
+ public:
+  Iteration(const Equations& equations, double precision)
+      : equations_(equations),
+        rounding_(rounding_error(equations.mdp)),
+        slack_(precision),
+        tolerance_(precision / 2),
+        lower_(equations.mdp.state_count()) {}
+
+  /// Whether it has converged by the time it has made `limit` sweeps in all.
+  bool run_until(std::size_t limit) {
+    while (sweeps_ < limit) {
+      const double change = raise_lower();
+      // If changes keep shrinking at this rate, they add up to change * rate / (1 - rate).
+      rate_ = change / change_;
+      change_ = change;
+      if (change > 0 && (change > tolerance_ || change * rate_ > tolerance_ * (1 - rate_))) continue;
+      if (confirm_upper()) return true;
+      tolerance_ /= 4;
+      if (change == 0) slack_ *= 4;
+    }
+    return false;
+  }
+
+  /// A guess from the latest rate.
+  double sweeps_to_go() const {
+    const double sweeps = std::log(tolerance_ * (1 - rate_) / change_) / std::log(rate_);
+    return sweeps > 0 ? sweeps : infinity;
+  }
+
+  const std::vector<double>& lower() const { return lower_; }
+
+  Solution solution() && {
+    // A choice that is greedy for the pessimistic bound is worth at least that bound.
+    std::vector<ChoiceId> best =
+        greedy_choices(equations_, equations_.direction == Direction::maximum ? lower_ : upper_);
+    return {.lower = std::move(lower_), .upper = std::move(upper_), .best = std::move(best)};
+  }
+
+ private:
+  double best_value(StateId state, const std::vector<double>& values) const {
+    Bounds range{infinity, 0};
+    for (const ChoiceId choice : equations_.mdp.choices(state)) {
+      const double value = equations_.value_of(choice, values);
+      range = {std::min(range.lower, value), std::max(range.upper, value)};
+    }
+    return equations_.direction == Direction::maximum ? range.upper : range.lower;
+  }
+
+  void count_sweep() {
+    ++sweeps_;
+    poll_.after(equations_.mdp.transition_count());
+  }
+
+  /// Returns the greatest relative change.
+  double raise_lower() {
+    count_sweep();
+    double change = 0;
+    for (const StateId state : equations_.unknowns()) {
+      const double value = best_value(state, lower_) * (1 - rounding_);
+      const double rise = value - lower_[state];
+      if (rise > change * value && value > least_value) change = rise / value;
+      lower_[state] = value;
+    }
+    return change;
+  }
+
+  bool confirm_upper() {
+    upper_ = lower_;
+    for (double& value : upper_) value *= 1 + slack_;
+    for (const std::size_t limit = sweeps_ + sweeps_ / 2 + 4; sweeps_ < limit;) {
+      count_sweep();
+      bool rises = false;
+      bool falls = false;
+      for (const StateId state : equations_.unknowns()) {
+        const double value = best_value(state, upper_) * (1 + rounding_);
+        rises = rises || value > std::max(upper_[state], least_value);
+        falls = falls || value < upper_[state];
+        upper_[state] = std::min(upper_[state], value);
+      }
+      if (!rises || !falls) return !rises;
+    }
+    return false;
+  }
+
+  const Equations& equations_;
+  double rounding_;
+  double slack_;
+  double tolerance_;
+  double change_ = 1;
+  double rate_ = 1;
+  std::size_t sweeps_ = 0;
+  StopPoll poll_;
+  std::vector<double> lower_;
+  std::vector<double> upper_;
+};
+
+}  // namespace
+
+std::vector<ChoiceId> greedy_choices(const Equations& equations, const std::vector<double>& values) {
+  std::vector<ChoiceId> greedy(equations.mdp.state_count());
+  for (const StateId state : equations.unknowns()) {
+    double best = 0;
+    for (const ChoiceId choice : equations.mdp.choices(state)) {
+      const double value = equations.value_of(choice, values);
+      if (greedy[state].exists() && !is_better(equations.direction, value, best)) continue;
+      best = value;
+      greedy[state] = choice;
+    }
+  }
+  return greedy;
+}
+
+Solution solve(const Equations& equations, double precision) {
+  Iteration iteration(equations, precision);
+  for (std::size_t patience = first_patience; !iteration.run_until(patience); patience *= patience_growth) {
+    const double to_go = iteration.sweeps_to_go();
+    if (to_go + patience < sweeps_worth_eliminating) continue;
+    const auto sweeps = static_cast<std::size_t>(std::clamp<double>(to_go, patience, 16 * patience));
+    const std::size_t operations =
+        least_operations + sweeps * equations.mdp.transition_count() / elimination_cost;
+    std::optional<Solution> solution =
+        solve_directly(equations, greedy_choices(equations, iteration.lower()), precision, operations);
+    if (solution) return *std::move(solution);
+  }
+  return std::move(iteration).solution();
+}
+
+}  // namespace assay

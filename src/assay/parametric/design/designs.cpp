@@ -1,0 +1,154 @@
+#include "assay/parametric/design/designs.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "assay/base/text.hpp"
+
+namespace assay {
+namespace {
+
+/// The weight of doubt within a side. It keeps the design going where a side lies all round the other, so
+/// that their means agree, and is small enough to cost little elsewhere.
+constexpr double spread_weight = 0.02;
+/// The published gain vanishes at a confidence of exactly 1.
+constexpr double least_doubt = 1e-6;
+
+Indices<ChoiceId> all_choices(const Planner& planner) {
+  return {0, planner.model().model.mdp.choice_count()};
+}
+
+/// By function: its term of the chi-squared distance between the rows of the two sides. The largest is 1.
+std::vector<double> separation(const Contrast& contrast) {
+  std::vector<double> terms(contrast.matters.size());
+  for (std::size_t function = 0; function < terms.size(); ++function) {
+    const double mean = contrast.mean(function);
+    if (!contrast.matters[function] || !(mean > 0)) continue;
+    const double spread = contrast.if_holds.variance[function] + contrast.if_fails.variance[function];
+    terms[function] =
+        mean * contrast.tilt(function) * contrast.tilt(function) + spread_weight * spread / mean;
+  }
+  const double largest = std::ranges::max(terms);
+  for (double& term : terms) term = largest > 0 ? term / largest : 0;
+  return terms;
+}
+
+std::optional<Route> at_random(const Planner& planner, std::span<const Contrast* const> /*contrasts*/) {
+  return planner.at_random();
+}
+
+/// Evidence between two hypotheses grows fastest on the rows where they differ most (Chernoff, 1959).
+std::optional<Route> by_separation(const Planner& planner, std::span<const Contrast* const> contrasts) {
+  if (contrasts.empty()) return planner.at_random();
+  const ParametricModel& model = planner.model();
+  std::vector<double> rewards(all_choices(planner).size());
+  for (const Contrast* contrast : contrasts) {
+    const std::vector<double> terms = separation(*contrast);
+    for (const ChoiceId choice : all_choices(planner)) {
+      for (const std::size_t transition : model.model.mdp.transitions(choice)) {
+        rewards[choice] += terms[model.probability[transition]];
+      }
+    }
+  }
+  return planner.richest(rewards);
+}
+
+/// The expected counts of one try of a row, by function.
+using ExpectedCounts = std::map<FunctionId, double>;
+
+/// For each row, the mean over the sample of the likelihood of its expected counts.
+std::vector<double> mean_likelihoods(const Functions& functions, const Sample& sample,
+                                     const std::vector<ExpectedCounts>& rows) {
+  std::vector<double> means(rows.size());
+  std::vector<double> values(functions.size());
+  for (std::size_t index = 0; index < sample.size(); ++index) {
+    evaluate_functions(functions, sample.points[index], values);
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      double likelihood = 1;
+      for (const auto& [function, count] : rows[row]) likelihood *= std::pow(values[function], count);
+      means[row] += sample.weights[index] * likelihood;
+    }
+  }
+  return means;
+}
+
+/// Polgreen, Wijesuriya, Haesaert and Abate (2017): a row gains what its expected counts would add to the
+/// confidence's distance from a half. That is often negative on every row with a parameter, so that no data
+/// would ever come; then the size of the change in confidence is the gain.
+std::optional<Route> by_confidence_gain(const Planner& planner, std::span<const Contrast* const> contrasts) {
+  const ParametricModel& model = planner.model();
+  std::map<ExpectedCounts, std::size_t> numbers;
+  std::vector<ExpectedCounts> rows;
+  std::vector<std::size_t> row_of;
+  for (const ChoiceId choice : all_choices(planner)) {
+    ExpectedCounts row;
+    for (const std::size_t transition : model.model.mdp.transitions(choice)) {
+      const FunctionId function = model.probability[transition];
+      if (!model.functions[function].is_constant()) row[function] += planner.probability(transition);
+    }
+    const auto [known, is_new] = numbers.emplace(row, rows.size());
+    if (is_new) rows.push_back(row);
+    row_of.push_back(known->second);
+  }
+  std::vector<double> gains(row_of.size());
+  std::vector<double> changes(row_of.size());
+  for (const Contrast* contrast : contrasts) {
+    const double confidence = std::clamp(contrast->p_holds, least_doubt, 1 - least_doubt);
+    const std::vector<double> if_holds = mean_likelihoods(model.functions, contrast->holds, rows);
+    const std::vector<double> if_fails = mean_likelihoods(model.functions, contrast->fails, rows);
+    for (std::size_t choice = 0; choice < row_of.size(); ++choice) {
+      const std::size_t row = row_of[choice];
+      if (std::ranges::none_of(rows[row],
+                               [&](const auto& count) -> bool { return contrast->matters[count.first]; })) {
+        continue;
+      }
+      const double predicted =
+          confidence * if_holds[row] / (confidence * if_holds[row] + (1 - confidence) * if_fails[row]);
+      gains[choice] += std::abs(0.5 - predicted) - std::abs(0.5 - confidence);
+      changes[choice] += std::abs(predicted - confidence);
+    }
+  }
+  if (auto route = planner.memoryless(gains)) return route;
+  if (auto route = planner.memoryless(changes)) return route;
+  return planner.at_random();
+}
+
+}  // namespace
+
+ParametricDesign parametric_design(std::string_view name) {
+  if (name == "auto") return by_separation;
+  if (name == "confidence-gain") return by_confidence_gain;
+  if (name == "random") return at_random;
+  throw InputError(
+      fmt::format("with --model, --design is auto, confidence-gain or random, and not `{}`", abridged(name)));
+}
+
+std::optional<Route> audit(const Planner& planner, const FitTest& test, const RowTally& tally) {
+  // One try shows whether a row with one outcome is right; a command's chances take many.
+  constexpr double row_weight = 0.2;
+  std::vector<double> rewards(tally.by_choice().size());
+  for (const ChoiceId choice : all_choices(planner)) {
+    const Mdp& mdp = planner.model().model.mdp;
+    const double tries = tally.by_choice()[choice];
+    if (tries == 0 || mdp.transitions(choice).size() > 1) rewards[choice] = row_weight / (4 + tries);
+  }
+  for (const std::vector<ChoiceId>& rows : test.commands()) {
+    double tries = 0;
+    for (const ChoiceId row : rows) tries += tally.by_choice()[row];
+    for (const ChoiceId row : rows) rewards[row] += 1 / (1 + tries);
+  }
+  return planner.richest(rewards);
+}
+
+std::optional<Route> follow_up(const Planner& planner, const Misfit& misfit) {
+  std::vector<double> rewards(all_choices(planner).size());
+  for (const Deviation& deviation : misfit.deviations) {
+    for (const ChoiceId row : deviation.rows) rewards[row] = 1 / deviation.trials;
+  }
+  return planner.richest(rewards);
+}
+
+}  // namespace assay

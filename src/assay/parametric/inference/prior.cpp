@@ -1,0 +1,171 @@
+#include "assay/parametric/inference/prior.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include "assay/stats/sampling/simplex.hpp"
+
+namespace assay {
+namespace {
+
+constexpr double impossible = -std::numeric_limits<double>::infinity();
+/// Keeps densities finite on the edge of a simplex.
+constexpr double least_share = 1e-300;
+/// Gives the valid share to within 2%, which is far finer than the evidence needs.
+constexpr std::size_t measuring_draws = 2500;
+
+/// The space's simplices begin with the stated ones.
+std::vector<double> all_concentrations(const ParameterSpace& space, const StatedPrior& stated) {
+  std::vector<double> all;
+  for (const std::vector<double>& some : stated.concentrations)
+    all.insert(all.end(), some.begin(), some.end());
+  all.resize(space.dimension() + space.simplices().size(), 1);
+  return all;
+}
+
+}  // namespace
+
+Dirichlets::Dirichlets(const ParameterSpace& space, std::vector<double> concentrations)
+    : space_(&space), concentrations_(std::move(concentrations)) {
+  std::span<const double> rest = concentrations_;
+  for (const Simplex& simplex : space.simplices()) {
+    log_constant_ += log_dirichlet_constant(rest.first(simplex.parameters.size() + 1));
+    rest = rest.subspan(simplex.parameters.size() + 1);
+  }
+}
+
+void Dirichlets::draw(Random& random, std::span<double> shares) const {
+  std::size_t first = 0;
+  for (const Simplex& simplex : space_->simplices()) {
+    const std::size_t count = simplex.parameters.size() + 1;
+    draw_shares(std::span(concentrations_).subspan(first, count), random, shares.subspan(first, count));
+    first += count;
+  }
+}
+
+double Dirichlets::log_density(std::span<const double> log_shares) const {
+  double sum = log_constant_;
+  for (std::size_t share = 0; share < log_shares.size(); ++share) {
+    sum += (concentrations_[share] - 1) * log_shares[share];
+  }
+  return sum;
+}
+
+Prior::Prior(const ParametricModel& model, const StatedPrior& stated)
+    : space_(model, stated.ranges, stated.simplices), shape_(space_, all_concentrations(space_, stated)) {
+  Random random(0);
+  std::vector<double> point(space_.dimension());
+  std::size_t tries = 0;
+  for (std::size_t finds = 0; finds < measuring_draws; ++tries) {
+    if (try_to_draw(random, point)) ++finds;
+    if (static_cast<double>(tries) * least_valid_share > static_cast<double>(2 * finds + 10)) {
+      throw InputError("--prior puts nearly all its weight on values for which a row is no distribution");
+    }
+  }
+  log_valid_share_ = std::log(static_cast<double>(measuring_draws) / static_cast<double>(tries));
+}
+
+void Prior::to_point(std::span<const double> shares, std::span<double> point) const {
+  auto share = shares.begin();
+  for (const Simplex& simplex : space_.simplices()) {
+    for (const std::uint32_t parameter : simplex.parameters) {
+      point[parameter] = simplex.origin + simplex.width * *share++;
+    }
+    ++share;
+  }
+}
+
+void Prior::to_log_shares(std::span<const double> point, std::span<double> log_shares) const {
+  auto log_share = log_shares.begin();
+  for (const Simplex& simplex : space_.simplices()) {
+    double rest = 1;
+    for (const std::uint32_t parameter : simplex.parameters) {
+      const double share = (point[parameter] - simplex.origin) / simplex.width;
+      *log_share++ = std::log(std::max(share, least_share));
+      rest -= share;
+    }
+    *log_share++ = std::log(std::max(rest, std::numeric_limits<double>::epsilon()));
+  }
+}
+
+bool Prior::try_to_draw(Random& random, std::span<double> point) const {
+  std::vector<double> shares(shape_.concentrations().size());
+  std::vector<double> values(model().functions.size());
+  shape_.draw(random, shares);
+  to_point(shares, point);
+  return space_.contains(point, values);
+}
+
+Points Prior::draw(std::size_t count, Random& random) const {
+  Points points(space_.dimension());
+  std::vector<double> point(space_.dimension());
+  while (points.size() < count) {
+    if (try_to_draw(random, point)) points.add(point);
+  }
+  return points;
+}
+
+Path Prior::empty_path() const {
+  Path path;
+  for (const ValueRange& range : space_.box()) {
+    path.origin.push_back(range.lower);
+    path.width.push_back(range.upper - range.lower);
+  }
+  return path;
+}
+
+Path Prior::path(std::span<const double> from, std::span<const double> to) const {
+  struct Term {
+    std::size_t function;
+    double before;
+    double since;
+  };
+  std::vector<Term> terms;
+  for (std::size_t function = 0; function < to.size(); ++function) {
+    if (to[function] == 0 || model().functions[function].is_constant()) continue;
+    terms.push_back({function, from[function], to[function] - from[function]});
+  }
+  const bool is_uniform = std::ranges::all_of(shape_.concentrations(), [](double one) { return one == 1; });
+  Path path = empty_path();
+  path.level = [this, terms, is_uniform, values = std::vector<double>(to.size()),
+                log_shares = shape_.concentrations()](std::span<const double> point) mutable -> LogDensity {
+    if (!space_.contains(point, values)) return {impossible, 0};
+    LogDensity density;
+    if (!is_uniform) {
+      to_log_shares(point, log_shares);
+      density.base = shape_.log_density(log_shares);
+    }
+    for (const Term& term : terms) {
+      if (!(values[term.function] > 0)) return {impossible, 0};
+      const double log_value = std::log(values[term.function]);
+      density.base += term.before * log_value;
+      density.gain += term.since * log_value;
+    }
+    return density;
+  };
+  return path;
+}
+
+Path Prior::flat_path(std::function<double(std::span<const double>)> gain) const {
+  Path path = empty_path();
+  path.level = [this, gain = std::move(gain), values = std::vector<double>(model().functions.size())](
+                   std::span<const double> point) mutable -> LogDensity {
+    if (!space_.contains(point, values)) return {impossible, 0};
+    return {0, gain(values)};
+  };
+  return path;
+}
+
+double log_likelihood(const Functions& functions, std::span<const double> counts,
+                      std::span<const double> values) {
+  double sum = 0;
+  for (std::size_t function = 0; function < counts.size(); ++function) {
+    if (counts[function] == 0 || functions[function].is_constant()) continue;
+    sum += counts[function] * std::log(std::max(values[function], 0.0));
+  }
+  return sum;
+}
+
+}  // namespace assay

@@ -1,0 +1,165 @@
+#include "assay/parametric/inference/side.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "assay/parametric/inference/posterior.hpp"
+#include "assay/stats/sampling/minimise.hpp"
+
+namespace assay {
+namespace {
+
+constexpr std::size_t scouting_draws = 1024;
+constexpr std::size_t population = 256;
+/// With fewer seeds than this the side is small, so it is searched for, and they are spread over it.
+constexpr std::size_t plenty_of_seeds = 64;
+constexpr int spreading_rounds = 4;
+/// How many points are pushed to the edges of the space.
+constexpr std::size_t pushed_points = 8;
+/// The search by value ends when it could gain no more than about a thousandth of the threshold.
+constexpr double nats_per_threshold = 50;
+/// A search goes on until an exception has this many nats to spare, so that it lasts for a while.
+constexpr double lasting_margin = 0.5;
+
+}  // namespace
+
+Side::Side(const Prior& prior, const PointChecker& checker, bool truth, Random random)
+    : prior_(prior),
+      checker_(checker),
+      truth_(truth),
+      random_(random),
+      exceptions_(prior.space().dimension()) {
+  Points scouts(prior.space().dimension());
+  while (scouts.size() < scouting_draws) scouts.add(prior.space().draw(random_));
+  seeds_ = members(scouts);
+  if (seeds_.size() >= plenty_of_seeds) return;
+  const Path flat = confined(prior.flat_path([](std::span<const double>) { return 0.0; }));
+  if (seeds_.empty()) seeds_ = members(search_by_value(scouts));
+  if (seeds_.empty()) seeds_ = members(on_edges(scouts, flat));
+  if (seeds_.empty()) return;
+  Annealer spreader(equally_weighted(seeds_), flat, population, random_);
+  for (int round = 0; round < spreading_rounds; ++round) spreader.advance(1);
+  seeds_ = spreader.sample().points;
+}
+
+Points Side::members(const Points& points) const {
+  const std::vector<bool> holds = checker_.check(points.coordinates()).holds;
+  Points found(points.dimension());
+  for (std::size_t index = 0; index < points.size(); ++index) {
+    if (holds[index] == truth_) found.add(points[index]);
+  }
+  return found;
+}
+
+Path Side::confined(Path path) const {
+  path.admits = [this](const Points& points) {
+    std::vector<bool> holds = checker_.check(points.coordinates()).holds;
+    if (!truth_) holds.flip();
+    return holds;
+  };
+  return path;
+}
+
+/// Where a probability is 0 the value can jump, and no sampler lands there. So points are pushed to the ends
+/// of their ranges, one parameter alone and then more and more, wherever the path allows it.
+Points Side::on_edges(const Points& points, const Path& path) const {
+  Points found(points.dimension());
+  const auto push = [&](std::vector<double>& point, const Simplex& simplex, std::size_t axis, bool upwards) {
+    std::vector<double> moved = point;
+    moved[axis] = simplex.origin + (upwards ? simplex.width : 0);
+    for (const std::uint32_t other : simplex.parameters)
+      moved[axis] -= upwards && other != axis ? point[other] : 0;
+    const LogDensity density = path.level(moved);
+    if (!std::isfinite(density.base + density.gain)) return;
+    found.add(point = moved);
+  };
+  for (std::size_t index = 0; index < std::min(pushed_points, points.size()); ++index) {
+    std::vector<double> further(points[index].begin(), points[index].end());
+    for (const Simplex& simplex : prior_.space().simplices()) {
+      for (const std::uint32_t axis : simplex.parameters) {
+        for (const bool upwards : {index % 2 == 0, index % 2 == 1}) {
+          std::vector<double> alone(points[index].begin(), points[index].end());
+          push(alone, simplex, axis, upwards);
+          push(further, simplex, axis, upwards);
+        }
+      }
+    }
+  }
+  return found;
+}
+
+/// Follows the value towards the threshold, from the other side of it.
+Points Side::search_by_value(const Points& starts) {
+  Points found(starts.dimension());
+  if (!checker_.threshold() || !checker_.has_value() || checker_.truth_by_graph()) return found;
+  const double threshold = *checker_.threshold();
+  const Path flat = prior_.flat_path([](std::span<const double>) { return 0.0; });
+  Path path = flat;
+  path.level = [&](std::span<const double> point) {
+    LogDensity density = flat.level(point);
+    if (std::isinf(density.base)) return density;
+    const PointAnswers answers = checker_.check(point);
+    const double distance = std::abs(answers.values[0] - threshold) / std::max(threshold, 1e-9);
+    density.gain = answers.holds[0] == truth_ ? 1 : -nats_per_threshold * std::log1p(distance);
+    return density;
+  };
+  found.add(minimise(starts, path, 0, random_).point);
+  return found;
+}
+
+void Side::start_from_prior() {
+  counts_.assign(prior_.model().functions.size(), 0);
+  sample_ = equally_weighted(seeds_);
+  if (seeds_.empty()) return;
+  const Path to_prior = prior_.path(counts_, counts_);
+  Path path = confined(to_prior);
+  path.level = [&](std::span<const double> point) -> LogDensity {
+    const double log_prior = to_prior.level(point).base;
+    return std::isinf(log_prior) ? LogDensity{log_prior, 0} : LogDensity{0, log_prior};
+  };
+  Annealer annealer(sample_, path, population, random_);
+  annealer.finish();
+  sample_ = annealer.sample();
+}
+
+const Sample& Side::posterior(const std::vector<double>& counts) {
+  if (counts_.empty()) start_from_prior();
+  if (sample_.size() == 0 || counts == counts_) return sample_;
+  const Path path = confined(prior_.path(counts_, counts));
+  counts_ = counts;
+  if (try_to_reweight(sample_, path, 0.7 * population)) return sample_;
+  Annealer annealer(sample_, path, population, random_);
+  sample_ = annealer.finish() ? annealer.sample() : Sample{Points(seeds_.dimension())};
+  return sample_;
+}
+
+bool Side::finds_exception(const Points& starts, const Path& path, double enough) {
+  if (starts.empty()) return false;
+  const Minimum least = minimise(starts, path, enough - lasting_margin, random_);
+  if (least.floor >= enough) return false;
+  exceptions_.add(least.point);
+  return true;
+}
+
+bool Side::is_refuted(const Evidence& evidence, double enough, const Points& likely) {
+  const Path path =
+      confined(prior_.flat_path([&](std::span<const double> values) { return -evidence(values); }));
+  const auto has_exception = [&](const Points& points) {
+    for (std::size_t index = 0; index < points.size(); ++index) {
+      if (-path.level(points[index]).gain < enough) return true;
+    }
+    return false;
+  };
+  if (has_exception(exceptions_) || has_exception(sample_.points)) return false;
+  Points near = members(likely);
+  near.add(exceptions_.coordinates());
+  near.add(sample_.points.coordinates());
+  if (has_exception(near) || finds_exception(near, path, enough)) return false;
+  if (finds_exception(members(on_edges(likely, path)), path, enough)) return false;
+  if (!finds_exception(seeds_, path, enough)) return true;
+  // The side's posterior had lost track of a part of it.
+  counts_.clear();
+  return false;
+}
+
+}  // namespace assay

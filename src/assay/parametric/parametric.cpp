@@ -1,0 +1,188 @@
+#include "assay/parametric/parametric.hpp"
+
+#include <algorithm>
+
+#include "assay/parametric/conclusion.hpp"
+#include "assay/parametric/design/cut_short.hpp"
+#include "assay/parametric/design/designs.hpp"
+#include "assay/parametric/feasible_set.hpp"
+#include "assay/parametric/study.hpp"
+
+namespace assay {
+namespace {
+
+/// A batch, and the time between looks at the verdicts, as a share of the steps so far. About as much is
+/// wasted at the end.
+constexpr double batch_share = 0.02;
+/// The same for planning, which costs more and changes slowly.
+constexpr double plan_share = 0.06;
+/// Until then a batch is a run or two, and one in flight would be a large part of the campaign.
+constexpr std::size_t steps_before_planning_ahead = 1000;
+/// Designs shun the rows without parameters, so under the safe rule this share of the steps audits the rows
+/// that were tried least. A verdict waits for enough of them to show a gross error in a small model.
+constexpr double audit_share = 0.12;
+constexpr std::size_t least_audit_steps = 60;
+
+/// Stakes mark the runs that were planned here, so that a resumed campaign replays the same bets on them.
+constexpr std::string_view design_mark = "design";
+constexpr std::string_view audit_mark = "audit";
+
+std::size_t grown(std::size_t steps, double share) {
+  return steps + 1 + static_cast<std::size_t>(share * static_cast<double>(steps));
+}
+
+class ParametricInquiry final : public Inquiry {
+ public:
+  ParametricInquiry(const ParametricTask& task, const Alphabet& alphabet, const Terms& terms)
+      : design_(parametric_design(task.design)),
+        study_(task, alphabet, terms),
+        wants_picture_(task.wants_picture) {}
+
+  /// Looks fall at fixed counts of steps and not between batches, so they depend on the runs alone.
+  void observe(const Run& run, std::span<const Stake> stakes) override {
+    const bool is_audit = std::ranges::contains(stakes, audit_mark, &Stake::test);
+    const bool is_own = is_audit || std::ranges::contains(stakes, design_mark, &Stake::test);
+    if (is_own && is_behind_) look(true);
+    study_.add(run, is_own);
+    is_behind_ = !is_own;
+    if (!is_own) return;
+    own_steps_ += run.cost();
+    if (is_audit) audit_steps_ += run.cost();
+    if (own_steps_ >= next_look_) look(own_steps_ >= next_aim_ || study_.is_decided());
+  }
+
+  std::vector<Experiment> plan(const Allowance& allowance, Random& /*random*/) override {
+    if (is_behind_) look(true);
+    const bool is_idle = allowance.runs_pending == 0;
+    if (!is_idle && (own_steps_ < steps_before_planning_ahead || is_over())) return {};
+    if (is_idle && study_.rule() == StopRule::posterior) look_for_crossing();
+    if (is_over()) {
+      // The working draws are too few to end on.
+      study_.look_closely();
+      look(true);
+      if (is_over()) return {};
+    }
+    const bool may_audit = is_idle || !was_audit_;
+    was_audit_ = study_.is_decided() || (may_audit && is_audit_due());
+    if (was_audit_) {
+      if (const std::optional<Route> route = audit_route()) return batch_of(*route, audit_mark, allowance);
+      if (study_.is_decided()) return {};
+    }
+    if (!route_) route_ = design_(planner(), open_contrasts());
+    is_stuck_ = !route_;
+    return route_ ? batch_of(ending_in_time(*route_), design_mark, allowance) : std::vector<Experiment>();
+  }
+
+  Progress progress() const override { return {study_.model().model.mdp.state_count(), estimate_}; }
+
+  Findings conclude() override {
+    const bool is_accurate = study_.look_closely();
+    study_.aim();
+    Findings findings = conclusion(study_, {.is_accurate = is_accurate, .is_stuck = is_stuck_});
+    const PointChecker& first = study_.questions().front().checker();
+    if (wants_picture_ && findings.parameters.size() <= 2 && first.query() && first.threshold()) {
+      findings.regions = feasible_set(study_.prior().space(), first.property());
+    }
+    return findings;
+  }
+
+ private:
+  void look(bool must_aim) {
+    const bool was_decided = study_.is_decided();
+    study_.look();
+    is_behind_ = false;
+    next_look_ = grown(own_steps_, batch_share);
+    if (!must_aim && was_decided == study_.is_decided()) return;
+    study_.aim();
+    next_aim_ = grown(own_steps_, plan_share);
+    route_.reset();
+    const auto open =
+        std::ranges::find_if(study_.questions(), [](const Question& one) { return !one.truth(); });
+    if (open != study_.questions().end() && !open->history().empty())
+      estimate_ = open->history().back().estimate;
+  }
+
+  /// The posterior rule stops at the first crossing, and the next may be long in coming, so none is missed.
+  void look_for_crossing() {
+    look(false);
+    if (!study_.is_nearly_decided() || study_.posterior().is_grown()) return;
+    study_.look_closely();
+    look(true);
+  }
+
+  /// While a batch is one run, that run can end on the step that decides.
+  Route ending_in_time(const Route& route) const {
+    if (study_.rule() != StopRule::posterior || runs_in_batch(route) > 1) return route;
+    const auto is_open = [](const Question& one) { return one.checker().has_truth() && !one.truth(); };
+    const auto open = std::ranges::find_if(study_.questions(), is_open);
+    if (std::ranges::count_if(study_.questions(), is_open) != 1 || !open->contrast()) return route;
+    Contrast contrast = *open->contrast();
+    contrast.p_holds = open->p_holds();
+    return cut_short(route, study_.model(), study_.tally(), contrast, study_.terms().confidence);
+  }
+
+  std::size_t runs_in_batch(const Route& route) const {
+    return static_cast<std::size_t>(batch_share * static_cast<double>(own_steps_) / route.expected_steps);
+  }
+
+  bool is_over() const {
+    if (study_.agreement() != Agreement::good) return study_.agreement() == Agreement::refuted;
+    return study_.is_decided() && (study_.rule() != StopRule::safe || audit_steps_ >= least_audit_steps);
+  }
+
+  bool is_audit_due() const {
+    return study_.rule() == StopRule::safe &&
+           static_cast<double>(audit_steps_) < audit_share * static_cast<double>(own_steps_);
+  }
+
+  Planner planner() const {
+    return {study_.model(), study_.tally(), study_.mean_values(), study_.terms().run_length};
+  }
+
+  std::optional<Route> audit_route() const {
+    if (study_.agreement() != Agreement::good) return follow_up(planner(), study_.misfit());
+    return audit(planner(), study_.fit_test(), study_.tally());
+  }
+
+  /// Numbers steer the runs only when no threshold is left to do so.
+  std::vector<const Contrast*> open_contrasts() const {
+    std::vector<const Contrast*> contrasts;
+    for (const bool has_truth : {true, false}) {
+      for (const Question& question : study_.questions()) {
+        const bool is_open = question.checker().has_truth() == has_truth && !question.truth();
+        if (is_open && question.contrast()) contrasts.push_back(&*question.contrast());
+      }
+      if (!contrasts.empty()) break;
+    }
+    return contrasts;
+  }
+
+  std::vector<Experiment> batch_of(const Route& route, std::string_view mark,
+                                   const Allowance& allowance) const {
+    Experiment experiment = route.experiment;
+    experiment.stakes = {{std::string(mark), 0}};
+    return std::vector(std::max(runs_in_batch(route), allowance.least_runs), experiment);
+  }
+
+  ParametricDesign design_;
+  Study study_;
+  bool wants_picture_;
+  std::optional<Route> route_;
+  std::optional<Estimate> estimate_;
+  std::size_t own_steps_ = 0;
+  std::size_t audit_steps_ = 0;
+  std::size_t next_look_ = 0;
+  std::size_t next_aim_ = 0;
+  bool is_behind_ = true;   ///< It has not looked since the last recorded run.
+  bool was_audit_ = false;  ///< The last batch; `audit_steps_` lacks it while it runs.
+  bool is_stuck_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Inquiry> parametric_inquiry(const ParametricTask& task, const Alphabet& alphabet,
+                                            const Terms& terms) {
+  return std::make_unique<ParametricInquiry>(task, alphabet, terms);
+}
+
+}  // namespace assay

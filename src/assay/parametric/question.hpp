@@ -1,0 +1,87 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "assay/campaign/inquiry.hpp"
+#include "assay/parametric/inference/posterior.hpp"
+#include "assay/parametric/inference/side.hpp"
+#include "assay/parametric/inference/wagers.hpp"
+
+namespace assay {
+
+enum class StopRule {
+  safe,  ///< Every point on the losing side is refuted as well, so the error is bounded for every system.
+  posterior,  ///< The posterior probability of the verdict reaches the confidence.
+};
+
+/// One property in a campaign on a parametric model: what the posterior says of it, and whether that is
+/// enough.
+class Question {
+ public:
+  /// The prior, the posterior and the terms must outlive it.
+  Question(const Prior& prior, const Posterior& posterior, const Property& property, StopRule rule,
+           const Terms& terms, Random random);
+  Question(const Question&) = delete;
+  Question& operator=(const Question&) = delete;
+
+  /// Takes in the posterior as it now is. `wagered` counts the runs that came in the order of their planning.
+  void look(const RowTally& tally, const FunctionCounts& wagered);
+  /// After a look: works out what the next runs should tell apart, and bets on them.
+  void aim(const RowTally& tally, const FunctionCounts& wagered);
+
+  const PointChecker& checker() const { return checker_; }
+  /// At the posterior's draws.
+  const PointAnswers& answers() const { return answers_; }
+  /// None if the property is a number, or is not decided.
+  std::optional<bool> truth() const { return truth_; }
+  double p_holds() const { return posterior_.mean(holds_); }
+  double p_holds_error() const { return posterior_.error(holds_); }
+  double prior_p_holds() const { return prior_p_holds_; }
+  /// None if one side is empty or ruled out.
+  const std::optional<Contrast>& contrast() const { return contrast_; }
+  /// Whether no point was found at which it has the other truth.
+  bool is_foregone() const { return truth_ && sides_[*truth_ ? 0 : 1].seeds().empty(); }
+  /// The posterior's median and central interval, if the property has a number.
+  std::optional<Estimate> estimate() const;
+  const std::vector<EstimateAt>& history() const { return history_; }
+
+ private:
+  void read_posterior();
+  std::vector<bool> influential_parameters();
+  Sample posterior_given(bool truth, const RowTally& tally);
+  bool is_proved(bool truth, const RowTally& tally);
+
+  const Prior& prior_;
+  const Posterior& posterior_;
+  const Terms& terms_;
+  StopRule rule_;
+  Random random_;
+  PointChecker checker_;
+
+  std::size_t edition_ = 0;
+  PointAnswers answers_;
+  std::vector<double> holds_;  ///< By draw: 1 or 0. For a number, whether it is above the median.
+  double prior_p_holds_ = 0;
+
+  // These are by truth; a number has no sides.
+  std::vector<Side> sides_;
+  std::vector<Wagers> wagers_;
+  std::array<bool, 2> was_proved_{};
+
+  std::vector<bool> matters_;  ///< By function.
+  Posterior narrowed_;         ///< It sees only the counts that matter.
+  std::optional<Contrast> contrast_;
+  std::optional<bool> truth_;
+  std::vector<EstimateAt> history_;
+};
+
+/// The median and the central interval of a quantity given for each draw.
+Estimate central_estimate(const Sample& sample, std::span<const double> values, double confidence);
+
+/// `count` draws of equal weight.
+Points thinned(const Sample& sample, std::size_t count, Random& random);
+
+}  // namespace assay

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+
+#include "assay/parametric/inference/fit.hpp"
+#include "assay/parametric/parametric.hpp"
+#include "assay/parametric/question.hpp"
+
+namespace assay {
+
+/// How the counts agree with the model, from best to worst.
+enum class Agreement {
+  good,
+  suspect,   ///< Worth more runs, if there can be any.
+  doubtful,  ///< Too poor for a verdict.
+  refuted,   ///< More runs would not mend it.
+};
+
+/// Everything that is believed in a campaign on a parametric model.
+class Study {
+ public:
+  /// The alphabet must outlive it.
+  Study(const ParametricTask& task, const Alphabet& alphabet, Terms terms);
+  Study(const Study&) = delete;
+  Study& operator=(const Study&) = delete;
+
+  /// A run is `wagered` on if it was planned before it was seen: a file of runs may have been sorted.
+  void add(const Run& run, bool wagered);
+  /// Brings the posterior and the verdicts up to date with the runs.
+  void look();
+  /// After a look: the contrasts, the bets and the test of fit too.
+  void aim();
+  /// Looks, with as many draws as the reported numbers need. False if that takes more than there is room for.
+  bool look_closely();
+
+  const ParametricModel& model() const { return *model_; }
+  const Terms& terms() const { return terms_; }
+  StopRule rule() const { return rule_; }
+  const Prior& prior() const { return prior_; }
+  const RowTally& tally() const { return tally_; }
+  const Posterior& posterior() const { return posterior_; }
+  const std::deque<Question>& questions() const { return questions_; }
+  const FitTest& fit_test() const { return fit_test_; }
+
+  // These are as of the last `aim`.
+  const std::vector<double>& mean_values() const { return mean_values_; }
+  const Misfit& misfit() const { return misfit_; }
+  Agreement agreement() const;
+
+  /// Whether some property has a threshold, and all that have one are decided.
+  bool is_decided() const;
+  /// Whether only the error of the draws may keep every posterior probability from the confidence.
+  bool is_nearly_decided() const;
+
+ private:
+  void test_fit();
+  bool is_accurate() const;
+
+  std::shared_ptr<const ParametricModel> model_;
+  Terms terms_;
+  StopRule rule_;
+  Random random_;
+  Prior prior_;
+  RowTally tally_;
+  FunctionCounts wagered_;
+  FunctionCounts before_wagers_;  ///< The tally less `wagered_`.
+  bool is_wagering_ = false;
+  Posterior posterior_;
+  std::deque<Question> questions_;
+  FitTest fit_test_;
+  std::vector<double> mean_values_;
+  Misfit misfit_;
+};
+
+}  // namespace assay
