@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.28)
 project(assay VERSION 0.1.0 LANGUAGES CXX)
 
 option(ASSAY_TESTS "Build the tests" OFF)
-option(ASSAY_PRECOMPILE "Precompile the common headers: faster, but it hides missing includes" OFF)
+option(ASSAY_UNITY "Compile each folder as one unit: much faster, but it hides missing includes" ON)
 option(ASSAY_PYTHON "Build the Python module" OFF)
 
 set(CMAKE_CXX_STANDARD 23)
@@ -46,16 +46,31 @@ target_link_libraries(
   assay PRIVATE Boost::graph Boost::process Eigen3::Eigen fmt::fmt hwy::hwy nlohmann_json::nlohmann_json
                 PkgConfig::spot TBB::tbb Threads::Threads)
 
-if(ASSAY_PRECOMPILE)
-  target_precompile_headers(assay PRIVATE <algorithm> <cmath> <filesystem> <functional> <map> <memory> <optional>
-                            <random> <ranges> <span> <string> <unordered_map> <vector> <fmt/format.h>)
-endif()
+# Most of a build goes to parsing and instantiating the same headers, which a folder's files then share.
+function(compile_by_folder target)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    string(MAKE_C_IDENTIFIER "${folder}" group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${ASSAY_UNITY} UNITY_BUILD_MODE GROUP)
+endfunction()
+compile_by_folder(assay)
+# Highway includes this file once more for each instruction set.
+set_source_files_properties(src/assay/check/batch/lanes.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/assay/cli/*.cpp)
-add_executable(assay_cli ${cli_sources})
+list(FILTER cli_sources EXCLUDE REGEX "/main.cpp$")
+add_library(assay_front OBJECT ${cli_sources})
+compile_by_folder(assay_front)
+target_compile_definitions(assay_front PUBLIC ASSAY_VERSION="${PROJECT_VERSION}")
+target_link_libraries(assay_front PUBLIC assay CLI11::CLI11 fmt::fmt)
+
+add_executable(assay_cli src/assay/cli/main.cpp)
 set_target_properties(assay_cli PROPERTIES OUTPUT_NAME assay)
-target_compile_definitions(assay_cli PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
-target_link_libraries(assay_cli PRIVATE assay CLI11::CLI11 fmt::fmt)
+target_link_libraries(assay_cli PRIVATE assay_front)
 
 if(ASSAY_PYTHON)
   add_subdirectory(python)

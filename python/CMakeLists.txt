@@ -4,11 +4,10 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARI
 find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB binding_sources CONFIGURE_DEPENDS bindings/*.cpp)
-list(FILTER cli_sources EXCLUDE REGEX "/main.cpp$")
-nanobind_add_module(assay_python NB_SUPPRESS_WARNINGS NB_DOMAIN assay ${binding_sources} ${cli_sources})
+nanobind_add_module(assay_python NB_SUPPRESS_WARNINGS NB_DOMAIN assay ${binding_sources})
+compile_by_folder(assay_python)
 set_target_properties(assay_python PROPERTIES OUTPUT_NAME _core)
-target_compile_definitions(assay_python PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
-target_link_libraries(assay_python PRIVATE assay CLI11::CLI11 fmt::fmt)
+target_link_libraries(assay_python PRIVATE assay_front)
 
 if(SKBUILD)
   set_target_properties(assay_python PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
