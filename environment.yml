@@ -21,9 +21,14 @@ dependencies:
   - cli11
   - fmt
   - nlohmann_json
+  - simdjson
+  - expat
+  - zlib
   # Run as programs
   - graphviz
   - mosquitto
+  - nginx
+  - redis-server
   # Packages
   - pyelftools
   - patchelf

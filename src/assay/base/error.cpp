@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <string_view>
 
 namespace assay {
@@ -42,5 +43,10 @@ std::string locate(const Location& where, const std::string& message) {
 
 InputError::InputError(const Location& where, const std::string& message)
     : std::runtime_error(locate(where, message)) {}
+
+InternalError::InternalError(const char* broken_invariant, std::source_location where)
+    : std::logic_error(fmt::format("`{}` does not hold at {}:{}", broken_invariant,
+                                   std::filesystem::path(where.file_name()).filename().string(),
+                                   where.line())) {}
 
 }  // namespace assay

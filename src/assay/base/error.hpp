@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <source_location>
 #include <stdexcept>
 #include <string>
 
@@ -33,4 +34,14 @@ class SystemError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// A fault in assay itself.
+class InternalError : public std::logic_error {
+ public:
+  explicit InternalError(const char* broken_invariant,
+                         std::source_location where = std::source_location::current());
+};
+
 }  // namespace assay
+
+/// Checked in every build: a wrong answer costs more than the test does.
+#define ASSAY_ASSERT(invariant) ((invariant) ? void() : throw ::assay::InternalError(#invariant))
