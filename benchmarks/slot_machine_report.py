@@ -104,6 +104,8 @@ def accuracy_table(data: list[Measurement]) -> str:
     rows: list[list[object]] = []
     for method, name in NAMES.items():
         for line in zip(*(curve(data, 4, method, criterion) for criterion in CRITERIA), strict=True):
+            if line[0].runs != TO_MATCH[0]:
+                continue
             cells = [cell(point, criterion.digits) for point, criterion in zip(line, CRITERIA, strict=True)]
             rows.append([name, f"{line[0].runs:,}", f"{line[0].steps:,.0f}", *cells])
     rows.append(

@@ -23,19 +23,19 @@ def test_peak_memory_is_the_programs_own():
 def test_a_part_rewrites_only_its_own_places(tmp_path, monkeypatch):
     def others(text):
         before, rest = text.split("<!-- checking -->")
-        lines = (before + rest.split("<!-- /checking -->")[1]).splitlines()
-        return [line for line in lines if not line.startswith("| [checking]")]
+        return before + rest.split("<!-- /checking -->")[1]
 
     original = page.PAGE.read_text()
     monkeypatch.setattr(page, "PAGE", tmp_path / "benchmarks.md")
     monkeypatch.setattr(page, "PLOTS", tmp_path / "benchmarks")
     page.PAGE.write_text(original)
     races = [Race("ring", ours=2, theirs=40, is_capped=True)]
-    page.write("checking", Section([Target("speed", "2", "1", False)], [r"table \1"], "Storm", races))
+    targets = [Target("speed", "2", "1", False), Target("memory", "3", "3", True)]
+    page.write("checking", Section(targets, [r"table \1"], "Storm", races))
 
     written = page.PAGE.read_text()
     assert others(written) == others(original)
-    assert written.count("| [checking]") == 1
-    assert "| speed | 2 | 1 | **no** |" in written
+    assert "For speed, the target of 2 is missed." in written
+    assert "For memory" not in written
     assert r"table \1" in written
     assert "≥ 20 times" in (page.PLOTS / "checking.svg").read_text()

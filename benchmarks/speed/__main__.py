@@ -73,6 +73,8 @@ def main() -> None:
             continue
         section = read_section(path)
         page.write(part, section)
+        for details in section.details:
+            print(details, end="\n\n")
         for target in section.targets:
             verdict = "met   " if target.is_met else "MISSED"
             print(f"  {verdict} {target.work}: {target.measured} (wanted: {target.wanted})", flush=True)

@@ -109,8 +109,8 @@ def measure(bench: Bench) -> Section:
 
     small, large = ([one.race.ratio for one in solved if one.family.is_large == it] for it in (False, True))
     targets = [
-        at_least(f"{POINTS:,} points, hundreds of states", 20, "stormpy's speed", small),
-        at_least(f"{POINTS:,} points, tens of thousands", 5, "stormpy's speed", large),
+        at_least(f"{POINTS:,} points on hundreds of states", 20, "stormpy's speed", small),
+        at_least(f"{POINTS:,} points on tens of thousands of states", 5, "stormpy's speed", large),
         at_least("vector lanes of AVX2", 2.5, "scalar speed", [one.lanes for one in solved]),
     ]
     peer_header = ["model", "assay, s", "stormpy, s", "points it did", "ratio", "greatest difference"]
@@ -119,4 +119,5 @@ def measure(bench: Bench) -> Section:
         table(peer_header, (one.peer_cells() for one in solved)),
         table(own_header, (one.own_cells() for one in solved)),
     ]
-    return Section(targets, tables, "stormpy's loop", [one.race for one in solved])
+    summary = f"AVX2 alone gives {targets[-1].measured} the speed of scalar code."
+    return Section(targets, [summary], "stormpy's loop", [one.race for one in solved], details=tables)

@@ -47,10 +47,13 @@ class Race:
 @dataclass
 class Section:
     targets: list[Target]
-    tables: list[str]
+    # The paragraphs and tables of the page.
+    blocks: list[str]
     peer: str = ""
     races: list[Race] = field(default_factory=list)
     stamp: str = ""
+    # Tables for tuning, which are only printed.
+    details: list[str] = field(default_factory=list)
 
 
 @dataclass

@@ -76,4 +76,9 @@ def measure(bench: Bench) -> Section:
         Target("peak memory, worst model", "at most Storm's", f"{memory:.0%} of it", memory <= 1),
     ]
     header = ["model", "states", "right", "assay, s", "Storm, s", "ratio", "assay, MB", "Storm, MB"]
-    return Section(targets, [table(header, (one.cells() for one in checked))], "Storm", races)
+    summary = (
+        f"{right} of {len(checked)} values are right. assay is {figure(mean)} times as fast in the geometric "
+        f"mean, and {worst.ratio_text} times at worst. It takes at most {memory:.0%} of Storm's memory."
+    )
+    details = [table(header, (one.cells() for one in checked))]
+    return Section(targets, [summary], "Storm", races, details=details)

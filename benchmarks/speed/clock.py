@@ -33,7 +33,7 @@ def two_threads() -> tuple[Target, str]:
         rows.append([f"{family.model}, {one['states']:,} states", f"{points:,}", *times, f"{ratios[-1]:.2f}"])
     measured = f"{min(ratios):.2f} to {max(ratios):.2f} times"
     return (
-        Target("a batch on two threads", "1.7 times one", measured, min(ratios) >= 1.7),
+        Target("a batch on two threads", "1.7 times the speed", measured, min(ratios) >= 1.7),
         table(["model", "points", "one thread, ms", "two, ms", "ratio"], rows),
     )
 
@@ -80,18 +80,30 @@ def measure(_: Bench) -> Section:
         Target(
             "a system at 1 ms a step", "busy 90% of the time", f"{least_busy:.0%} at worst", least_busy >= 0.9
         ),
-        Target(f"{many}, `learn`", "12 times as fast as one", f"{learn_gain:.1f} times", learn_gain >= 12),
         Target(
-            f"{many}, a short `verify`",
-            "12 times as fast, at most 1.3 times the steps",
+            f"`learn` on {INSTANCES} instances",
+            "12 times the speed of one",
+            f"{learn_gain:.1f} times",
+            learn_gain >= 12,
+        ),
+        Target(
+            f"a short `verify` on {INSTANCES} instances",
+            "12 times the speed in at most 1.3 times the steps",
             f"{verify_gain:.1f} times, {verify_steps:.2f} times the steps",
             verify_gain >= 12 and verify_steps <= 1.3,
         ),
     ]
+    summary = (
+        f"Two threads solve a batch {threads_target.measured} as fast as one. "
+        f"A system at 1 ms a step is busy at least {least_busy:.0%} of the time. "
+        f"With {many}, `learn` is {learn_gain:.1f} times as fast as with one, "
+        f"and a short `verify` {verify_gain:.1f} times, with {verify_steps:.2f} times the steps"
+        f"{'' if is_quiet else CAVEAT}."
+    )
     for target in targets:
         target.measured += "" if is_quiet else CAVEAT
     rows = [cells(name, [pace]) for name, pace in busy.items()]
     rows += [cells("`learn`, protocol", [pace]) for pace in learning]
     rows += [cells(f"`verify`, retries, {len(SEEDS)} seeds", paces) for paces in (alone, together)]
     header = ["campaign", "ms a step", "instances", "steps", "seconds", "busy"]
-    return Section(targets, [threads_table, table(header, rows)])
+    return Section(targets, [summary], details=[threads_table, table(header, rows)])

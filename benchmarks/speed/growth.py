@@ -61,10 +61,15 @@ def measure(bench: Bench) -> Section:
 
     def at_most(limit: int, what: str, ratios: dict[str, float]) -> Target:
         worst = max(ratios, key=ratios.__getitem__)
-        measured = f"{figure(ratios[worst])} times at worst ({worst})"
+        measured = f"{figure(ratios[worst])} at worst ({worst})"
         return Target(
             "ten times the steps", f"at most {limit} times the {what}", measured, ratios[worst] <= limit
         )
 
     header = ["campaign", "steps", "CPU, s", "ratio", "peak, MB", "ratio"]
-    return Section([at_most(15, "time", times), at_most(10, "memory", memories)], [table(header, rows)])
+    time, memory = at_most(15, "time", times), at_most(10, "memory", memories)
+    summary = (
+        f"In {len(rows)} campaigns, ten times the steps multiply the time by {time.measured}, "
+        f"and the memory by {memory.measured}."
+    )
+    return Section([time, memory], [summary], details=[table(header, rows)])

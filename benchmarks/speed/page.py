@@ -1,4 +1,4 @@
-"""Writes results into docs/benchmarks.md: between a part's two marks, and in its rows of the summary."""
+"""Writes results into docs/benchmarks.md, between a part's two marks."""
 
 import os
 import platform
@@ -6,7 +6,7 @@ import re
 from datetime import UTC, datetime
 from pathlib import Path
 
-from harness import ROOT, table_row
+from harness import ROOT
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 from speed.bench import PEERS, Bench, Race, Section
@@ -30,8 +30,8 @@ def stamp(bench: Bench, has_peer: bool, load: float) -> str:
     text = f"Measured on {datetime.now(UTC):%Y-%m-%d}: {', '.join(hardware)}; load average {load:.1f}."
     if has_peer:
         versions = " and ".join((PEERS / "requirements.txt").read_text().split()).replace("==", " ")
-        when = "an earlier run on the same machine and inputs" if bench.has_reused else "the same run"
-        text += f" Peers: {versions}, from {when}, capped at {bench.cap} s."
+        when = ", from an earlier run on the same machine and inputs" if bench.has_reused else ""
+        text += f" Peers: {versions}{when}, capped at {bench.cap} s."
     return text
 
 
@@ -59,15 +59,6 @@ def plot(races: list[Race], peer: str, path: Path) -> None:
         figure.savefig(path, metadata={"Date": None, "Creator": None})
 
 
-def with_summary(page: str, part: str, section: Section) -> str:
-    link = f"[{part}](#{part})"
-    rows = "".join(
-        table_row([link, each.work, each.wanted, each.measured, "yes" if each.is_met else "**no**"]) + "\n"
-        for each in section.targets
-    )
-    return replaced(page, rf"(\| {re.escape(link)} .*\n)+", rows)
-
-
 def replaced(page: str, pattern: str, text: str) -> str:
     page, count = re.subn(pattern, lambda _: text, page)
     if count != 1:
@@ -76,11 +67,16 @@ def replaced(page: str, pattern: str, text: str) -> str:
 
 
 def write(part: str, section: Section) -> None:
-    blocks = [*section.tables, section.stamp]
+    misses = [
+        f"For {each.work}, the target of {each.wanted} is missed."
+        for each in section.targets
+        if not each.is_met
+    ]
+    blocks = [*section.blocks, " ".join([*misses, section.stamp])]
     if section.races:
         PLOTS.mkdir(exist_ok=True)
         plot(section.races, section.peer, PLOTS / f"{part}.svg")
         blocks.insert(0, f"![CPU time of assay and {section.peer}]({PLOTS.name}/{part}.svg)")
     begin, end = f"<!-- {part} -->", f"<!-- /{part} -->"
     page = replaced(PAGE.read_text(), f"(?s){begin}.*{end}", "\n\n".join([begin, *blocks, end]))
-    PAGE.write_text(with_summary(page, part, section))
+    PAGE.write_text(page)

@@ -33,5 +33,6 @@ def measure(_: Bench) -> Section:
     rows = ([f"`{name}`", "yes" if is_same else "no"] for name, is_same in same.items())
     return Section(
         [Target(f"`--threads` {counts}", "the same result", measured, all(same.values()))],
-        [table(["command", f"the same JSON on {counts} threads"], rows)],
+        [f"The JSON is the same on {counts} threads {measured}."],
+        details=[table(["command", f"the same JSON on {counts} threads"], rows)],
     )
