@@ -24,8 +24,8 @@ void add_random_choices(Objective& objective, std::size_t size, std::size_t widt
 
 /// A probability, or a reward that is often 0; of any direction, and with or without a horizon.
 Objective random_objective(std::size_t size, std::size_t width, Random& random) {
-  Objective objective{.starts = {{StateId(size - 1)}},
-                      .direction = random.chance(0.5) ? Direction::maximum : Direction::minimum};
+  Objective objective{.direction = random.chance(0.5) ? Direction::maximum : Direction::minimum};
+  objective.starts = {{StateId(size - 1)}};
   const bool has_rewards = random.chance(0.5);
   if (random.chance(0.2)) objective.horizon = random.below(6);
   objective.must_settle = has_rewards && !objective.horizon && random.chance(0.5);

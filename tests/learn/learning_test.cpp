@@ -181,7 +181,7 @@ TEST(Influence, IsTheDeltaMethod) {
                               {{0, 2, 100}},
                               {{OutputId(1), StateId(0), 75}, {OutputId(2), StateId(0), 25}}};
   const Objective objective =
-      objective_on(hypothesis, lab.alphabet, Query(parse_property(R"(Pmax=? [ F<=3 "hit" ])")), {});
+      objective_on(hypothesis, lab.alphabet, Query(parse_property(R"(Pmax=? [ F<=3 "hit" ])")));
   const Influence found = influence(hypothesis, objective, solve(objective));
   EXPECT_NEAR(found.value, 1 - std::pow(0.75, 3), 1e-9);
   EXPECT_NEAR(found.variance[0], std::pow(3 * 0.75 * 0.75, 2) * 0.25 * 0.75, 1e-9);

@@ -134,7 +134,7 @@ bool CheckRuns::outputs_cross() const {
   return excess > 0;
 }
 
-ModelReading CheckRuns::read_crossing(const Survey& survey, const Policy& policy, const RunStore& runs,
+ModelReading CheckRuns::read_crossing(const Survey& survey, const Solution& policy, const RunStore& runs,
                                       std::optional<std::uint32_t> run_length) const {
   const Game& game = survey.game;
   const double bar = bar_for_bets(game);

@@ -52,7 +52,7 @@ class CheckRuns {
   /// The shortest of the runs that showed the most, among those that `strategy` could have made.
   std::optional<std::size_t> best_run(const Strategy& strategy, const RunStore& runs) const;
 
-  ModelReading read_crossing(const Survey& survey, const Policy& policy, const RunStore& runs,
+  ModelReading read_crossing(const Survey& survey, const Solution& policy, const RunStore& runs,
                              std::optional<std::uint32_t> run_length) const;
   /// The log-likelihood ratio against the best strategy's crossing, from runs that were meant to be as good.
   /// The model expects hardly any run to go on for more than `expected_length` steps.

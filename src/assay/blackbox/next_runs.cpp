@@ -95,7 +95,7 @@ double repeat(const Experiment& experiment, double steps, double cost, double mo
   return runs < most_runs ? 0 : steps - runs * cost;
 }
 
-Experiment pursuing(const Game& game, const Alphabet& alphabet, const Policy& policy,
+Experiment pursuing(const Game& game, const Alphabet& alphabet, const Solution& policy,
                     const Prospects& prospects, const Traffic& flow, Until until) {
   // Refused steps and surprises make a run longer than the model expects.
   const auto probes = static_cast<std::uint32_t>(

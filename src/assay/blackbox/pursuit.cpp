@@ -90,8 +90,8 @@ Strategy surviving(const Game& game, const Alphabet& alphabet, const Survival& s
                      decide);
 }
 
-Strategy pursuit(const Game& game, const Alphabet& alphabet, const Policy& policy, const Prospects& prospects,
-                 Until until) {
+Strategy pursuit(const Game& game, const Alphabet& alphabet, const Solution& policy,
+                 const Prospects& prospects, Until until) {
   const Histories none(game.hypothesis.input_count, {});
   Unfolding unfolding(game, alphabet, none);
   std::vector<MemoryId> recovery(alphabet.outputs.size());

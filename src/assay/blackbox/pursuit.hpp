@@ -30,7 +30,7 @@ enum class Until {
 };
 
 /// The strategy that plays `policy`. After a surprise it goes on from the state that the output suggests.
-Strategy pursuit(const Game& game, const Alphabet& alphabet, const Policy& policy, const Prospects& prospects,
-                 Until until);
+Strategy pursuit(const Game& game, const Alphabet& alphabet, const Solution& policy,
+                 const Prospects& prospects, Until until);
 
 }  // namespace assay

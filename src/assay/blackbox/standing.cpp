@@ -18,7 +18,7 @@ constexpr double forecast_discount = 0.5;
 /// After a stall, secrets take this many times the evidence, so that one that causes it shows several times.
 constexpr double scrutiny_after_stall = 4;
 
-Policy policy_to_check(const Survey& survey) {
+Solution policy_to_check(const Survey& survey) {
   return survey.crosses() ? cautious_policy(survey.game) : survey.game.solution;
 }
 
@@ -47,7 +47,7 @@ std::vector<Front> fronts_of(const Standing& standing, const Learner& learner, c
                              std::span<const std::string> labels, Random& random) {
   std::vector<Front> fronts;
   const double evidence = standing.evidence * (standing.doubts_stall() ? scrutiny_after_stall : 1);
-  const auto add = [&](const std::shared_ptr<const Survey>& survey, const Policy& policy,
+  const auto add = [&](const std::shared_ptr<const Survey>& survey, const Solution& policy,
                        const Prospects& prospects) {
     auto secrets =
         open_secrets(survey->counts, prospects, survey->crosses() ? &policy : nullptr, evidence, random);
@@ -58,7 +58,7 @@ std::vector<Front> fronts_of(const Standing& standing, const Learner& learner, c
   if (standing.is_clear()) {
     const auto finer = std::make_shared<const Survey>(split_by_output(standing.game().hypothesis), learner,
                                                       query, labels, Scope::outputs);
-    const Policy policy = policy_to_check(*finer);
+    const Solution policy = policy_to_check(*finer);
     add(finer, policy, Prospects(finer->game, policy, finer->chances));
   }
   return fronts;

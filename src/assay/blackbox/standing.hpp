@@ -35,7 +35,7 @@ struct Standing {
   /// The log of the likelihood ratio that each test must reach.
   double evidence;
   /// What check runs play: the best policy, or a cautious one if the best crosses the bar.
-  Policy policy;
+  Solution policy;
   Prospects prospects;
   Traffic traffic;
   Argument argument;

@@ -96,7 +96,7 @@ void Trial::add_posterior(Result& result, Random& random) const {
       estimate_within({std::min(gains.lower, plausible.lower), std::max(gains.upper, plausible.upper)});
   result.history.back().estimate = *result.estimate;
 
-  Objective objective = objective_on(labelled, query_);
+  Objective objective = objective_on(hypothesis, learner_.alphabet(), query_);
   double holding = 0;
   for (const std::vector<double>& chances : rows.chances) {
     set_edge_probabilities(objective, chances);

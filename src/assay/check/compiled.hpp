@@ -50,6 +50,8 @@ class RewardTable {
   double of_state(StateId state) const;
   /// `choice` may be the id of nothing.
   double of_choice(ChoiceId choice) const;
+  /// For rewards that come from rules.
+  double of_input(InputId input) const { return by_input_[input]; }
 
  private:
   const Model& model_;

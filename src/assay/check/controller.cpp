@@ -1,12 +1,10 @@
 #include "assay/check/controller.hpp"
 
 #include <algorithm>
-#include <map>
-#include <set>
 
-#include "assay/base/stopping.hpp"
 #include "assay/check/evaluator.hpp"
 #include "assay/language/property.hpp"
+#include "assay/mdp/strategy.hpp"
 #include "assay/model/output.hpp"
 
 namespace assay {
@@ -18,9 +16,9 @@ using Outlook = Automaton::Outlook;
 constexpr std::size_t max_example_nodes = 1'000'000;
 
 /// What the solution does in each state of the product, where accepting end components are not cut off.
-class Policy {
+class Play {
  public:
-  Policy(const Query& query, const Model& model, const Objective& objective, const Solution& solution)
+  Play(const Query& query, const Model& model, const Objective& objective, const Solution& solution)
       : compiled_(query.compiled()), objective_(objective), solution_(solution) {
     const Automaton& automaton = compiled_.formula.automaton;
     if (!automaton.accepting.empty() && !automaton.rejecting.empty()) {
@@ -37,7 +35,7 @@ class Policy {
   const Objective& product() const { return uncut_ ? *uncut_ : objective_; }
 
   Outlook outlook(StateId state) const {
-    return compiled_.formula.automaton.states[objective_.formula_state[state]].outlook;
+    return compiled_.formula.automaton.states[objective_.memory[state]].outlook;
   }
 
   bool recurs(StateId state) const { return objective_.settled[state] && !product().settled[state]; }
@@ -57,16 +55,10 @@ class Policy {
     return choices;
   }
 
-  /// The times from which the state's choices may differ from before.
-  std::vector<std::uint32_t> turning_times(StateId state) const {
-    std::vector<std::uint32_t> times{0};
-    if (!solution_.switches.empty()) {
-      for (std::uint32_t at = solution_.first_switch[state]; at < solution_.first_switch[state + 1]; ++at) {
-        times.push_back(solution_.switches[at].from_time);
-      }
-    }
-    if (objective_.horizon.value_or(0) > 0) times.push_back(*objective_.horizon);
-    return times;
+  std::vector<ChoiceRule> rules(StateId state) const {
+    std::vector<ChoiceRule> rules = rules_of(solution_, state, objective_.horizon);
+    for (ChoiceRule& rule : rules) rule.choices = choices(state, rule.from_time);
+    return rules;
   }
 
   /// Whether a run that ends here is what the strategy is after.
@@ -89,150 +81,71 @@ class Policy {
   StateSet is_live_;
 };
 
-/// Gives a memory to each state of the product that the policy can reach.
-class Assembly {
- public:
-  Assembly(const Model& model, const Policy& policy)
-      : model_(model), policy_(policy), product_(policy.product()), memory_of_(product_.mdp.state_count()) {
-    strategy_.alphabet = model.alphabet;
-  }
+InputId input_of(const Model& model, const Product& product, ChoiceId choice) {
+  const ChoiceId origin = product.model_choice[choice];
+  return origin.exists() ? model.input[origin] : InputId();
+}
 
-  Controller run() && {
-    for (const auto& [output, state] : by_output(product_.starts))
-      set(strategy_.start, output, remember(state));
-    StopPoll poll;
-    for (std::size_t at = 0; at < remembered_.size(); ++at) {
-      poll.after();
-      const StateId state = remembered_[at];
-      strategy_.memories.push_back(make_memory(state));
-      const OutputId output = output_of(state);
-      const bool is_taken = output < strategy_.recovery.size() && strategy_.recovery[output].exists();
-      if (!is_taken && !strategy_.memories.back().rules.empty())
-        set(strategy_.recovery, output, MemoryId(at));
-    }
-    std::vector<std::string> example = example_run();
-    return {std::move(strategy_), std::move(example), sees_states_};
-  }
-
- private:
+/// Breadth first. With a horizon, a state counts anew at each time.
+std::vector<std::string> example_run(const Model& model, const Play& play) {
   struct Visit {
     StateId state;
     std::uint32_t time = 0;
     std::size_t before = 0;
     ChoiceId choice;
   };
-
-  static void set(std::vector<MemoryId>& table, OutputId output, MemoryId memory) {
-    table.resize(std::max<std::size_t>(table.size(), output + 1));
-    table[output] = memory;
-  }
-
-  OutputId output_of(StateId state) {
-    const StateId origin = product_.model_state[state];
-    return model_.output.empty() ? strategy_.alphabet.outputs.intern(output_text(model_, origin))
-                                 : model_.output[origin];
-  }
-
-  InputId input_of(ChoiceId choice) const {
-    const ChoiceId origin = product_.model_choice[choice];
-    return origin.exists() ? model_.input[origin] : InputId();
-  }
-
-  MemoryId remember(StateId state) {
-    if (!memory_of_[state].exists()) {
-      memory_of_[state] = MemoryId(remembered_.size());
-      remembered_.push_back(state);
-    }
-    return memory_of_[state];
-  }
-
-  std::vector<Start> outcomes(ChoiceId choice) const {
-    std::vector<Start> found;
-    for (const std::size_t transition : product_.mdp.transitions(choice)) {
-      found.push_back({product_.mdp.target[transition], product_.mdp.probability[transition]});
-    }
-    return found;
-  }
-
-  /// The likeliest state for each output.
-  std::map<OutputId, StateId> by_output(std::vector<Start> outcomes) {
-    std::ranges::stable_sort(outcomes, std::greater(), &Start::probability);
-    std::map<OutputId, StateId> states;
-    for (const Start& outcome : outcomes) {
-      const StateId taken = states.emplace(output_of(outcome.state), outcome.state).first->second;
-      sees_states_ = sees_states_ && (taken == outcome.state || product_.settled[taken]);
-    }
-    return states;
-  }
-
-  Strategy::Memory make_memory(StateId state) {
-    Strategy::Memory memory;
-    std::set<ChoiceId> used;
-    for (const std::uint32_t time : policy_.turning_times(state)) {
-      Strategy::Rule rule{time};
-      for (const ChoiceId choice : policy_.choices(state, time)) {
-        if (input_of(choice).exists()) used.insert(choice);
-        // Where the model knows no input, asking for any lets the run show what happens.
-        if (model_.alphabet.inputs.size() > 0)
-          rule.inputs.push_back(input_of(choice).exists() ? input_of(choice) : InputId(0));
-      }
-      if (!rule.inputs.empty() || !memory.rules.empty()) memory.rules.push_back(std::move(rule));
-    }
-    for (const ChoiceId choice : used) {
-      for (const auto& [output, target] : by_output(outcomes(choice))) {
-        memory.edges.push_back({{input_of(choice), output}, remember(target)});
-      }
-    }
-    std::ranges::sort(memory.edges, {}, &Strategy::Edge::step);
-    return memory;
-  }
-
-  std::vector<std::string> words_of(const std::vector<Visit>& visits, std::size_t last) const {
-    std::vector<std::string> words;
-    for (std::size_t at = last;; at = visits[at].before) {
-      words.push_back(output_text(model_, product_.model_state[visits[at].state]));
+  const Objective& product = play.product();
+  std::vector<Visit> visits;
+  const auto words_of = [&](std::size_t at) -> std::vector<std::string> {
+    for (std::vector<std::string> words;; at = visits[at].before) {
+      words.push_back(output_text(model, product.model_state[visits[at].state]));
       if (!visits[at].choice.exists()) return {words.rbegin(), words.rend()};
-      words.push_back(model_.alphabet.inputs[input_of(visits[at].choice)]);
+      words.push_back(model.alphabet.inputs[input_of(model, product, visits[at].choice)]);
     }
-  }
+  };
 
-  /// Breadth first. With a horizon, a state counts anew at each time.
-  std::vector<std::string> example_run() const {
-    std::vector<Visit> visits;
-    visits.reserve(product_.starts.size());
-    std::vector<std::uint32_t> seen_until(product_.mdp.state_count());
-    for (const Start& start : product_.starts) visits.push_back({start.state});
-    for (std::size_t at = 0; at < std::min(visits.size(), max_example_nodes); ++at) {
-      const auto [state, time, before, last_choice] = visits[at];
-      const std::vector<ChoiceId> choices = policy_.choices(state, time);
-      if ((choices.empty() || policy_.recurs(state)) && policy_.is_aim(state, time))
-        return words_of(visits, at);
-      for (const ChoiceId choice : choices) {
-        for (const auto& [target, chance] : outcomes(choice)) {
-          if (!input_of(choice).exists() || chance == 0 || seen_until[target] > time) continue;
-          seen_until[target] = product_.horizon ? time + 1 : UINT32_MAX;
-          visits.push_back({target, time + 1, at, choice});
-        }
+  std::vector<std::uint32_t> seen_until(product.mdp.state_count());
+  for (const Start& start : product.starts) visits.push_back({start.state});
+  for (std::size_t at = 0; at < std::min(visits.size(), max_example_nodes); ++at) {
+    const auto [state, time, before, last_choice] = visits[at];
+    const std::vector<ChoiceId> choices = play.choices(state, time);
+    if ((choices.empty() || play.recurs(state)) && play.is_aim(state, time)) return words_of(at);
+    for (const ChoiceId choice : choices) {
+      if (!input_of(model, product, choice).exists()) continue;
+      for (const std::size_t transition : product.mdp.transitions(choice)) {
+        const StateId target = product.mdp.target[transition];
+        if (product.mdp.probability[transition] == 0 || seen_until[target] > time) continue;
+        seen_until[target] = product.horizon ? time + 1 : UINT32_MAX;
+        visits.push_back({target, time + 1, at, choice});
       }
     }
-    return {};
   }
-
-  const Model& model_;
-  const Policy& policy_;
-  const Objective& product_;
-  std::vector<MemoryId> memory_of_;
-  std::vector<StateId> remembered_;
-  Strategy strategy_;
-  bool sees_states_ = true;
-};
+  return {};
+}
 
 }  // namespace
 
 Controller make_controller(const Query& query, const Model& model, const Objective& objective,
                            const Solution& solution) {
-  const Policy policy(query, model, objective, solution);
-  Controller controller = Assembly(model, policy).run();
+  const Play play(query, model, objective, solution);
+  const Objective& product = play.product();
+  Alphabet alphabet = model.alphabet;
+  const auto output_of = [&](StateId state) {
+    const StateId origin = product.model_state[state];
+    return model.output.empty() ? alphabet.outputs.intern(output_text(model, origin)) : model.output[origin];
+  };
+  Assembled assembled = assemble_strategy(
+      product.mdp, product.starts,
+      {.input = [&](ChoiceId choice) { return input_of(model, product, choice); },
+       .output = [&](std::size_t transition) { return output_of(product.mdp.target[transition]); },
+       .first_output = [&](std::size_t start) { return output_of(product.starts[start].state); }},
+      [&](StateId state) {
+        return model.alphabet.inputs.size() > 0 ? play.rules(state) : std::vector<ChoiceRule>();
+      });
+  Controller controller{std::move(assembled.strategy), example_run(model, play),
+                        std::ranges::all_of(assembled.mistaken_for,
+                                            [&](StateId state) -> bool { return product.settled[state]; })};
+  controller.strategy.alphabet = std::move(alphabet);
   // What a model or a property file defines is written out, so that runs can be judged without either.
   const Expr& node = query.compiled().node;
   controller.strategy.property = to_text(model.definitions ? resolve_for_outputs(node, model) : node);

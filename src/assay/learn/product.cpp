@@ -1,83 +1,88 @@
 #include "assay/learn/product.hpp"
 
 #include <algorithm>
-#include <map>
-#include <tuple>
+
+#include "assay/check/evaluator.hpp"
+#include "assay/language/built_in_labels.hpp"
 
 namespace assay {
 namespace {
 
-/// By state of `full`: its class, where states that differ only in a past output share one.
-std::vector<StateId> lump(const Objective& full, const LabelledModel& labelled) {
-  std::map<std::tuple<StateId, std::uint32_t, bool, double, double>, StateId> classes;
-  std::vector<StateId> class_of;
-  class_of.reserve(full.mdp.state_count());
-  for (const StateId state : full.mdp.states()) {
-    const StateId shown = full.model_state[state];
-    const double reward = full.reward.empty() ? 0 : full.reward[full.mdp.choices(state)[0]];
-    const std::tuple key{shown.exists() ? labelled.state[shown] : StateId(), full.formula_state[state],
-                         bool{full.settled[state]}, full.payoff[state], reward};
-    class_of.push_back(classes.try_emplace(key, classes.size()).first->second);
+/// A choice for each row and a transition for each edge, under their own numbers.
+Mealy as_mealy(const Hypothesis& hypothesis) {
+  Mealy mealy;
+  for (const StateId state : hypothesis.states()) {
+    for (const InputId input : hypothesis.inputs()) {
+      const Hypothesis::Row& row = hypothesis.row(state, input);
+      ASSAY_ASSERT(row.total == 0 || row.first_edge == mealy.graph.transition_count());
+      for (const Hypothesis::Edge& edge : hypothesis.edges_of(row))
+        mealy.graph.add_transition(edge.to, static_cast<double>(edge.count) / row.total);
+      mealy.graph.end_choice();
+      mealy.input.push_back(input);
+      mealy.is_refused.push_back(row.is_disabled());
+    }
+    mealy.graph.end_state();
   }
-  return class_of;
+  return mealy;
 }
 
-void copy_choice(const Objective& full, const LabelledModel& labelled, std::span<const StateId> class_of,
-                 ChoiceId choice, Objective& lumped) {
-  for (const std::size_t transition : full.mdp.transitions(choice)) {
-    lumped.mdp.add_transition(class_of[full.mdp.target[transition]], full.mdp.probability[transition]);
-    const std::uint32_t shown = full.model_transition[transition];
-    lumped.model_transition.push_back(shown == Objective::no_transition ? shown : labelled.edge[shown]);
-  }
-  lumped.mdp.end_choice();
-  const ChoiceId shown = full.model_choice[choice];
-  lumped.model_choice.push_back(shown.exists() ? labelled.row[shown] : shown);
-  if (!full.reward.empty()) lumped.reward.push_back(full.reward[choice]);
+/// A model with a state for each output, which is all that most formulas read.
+Model show_outputs(const Hypothesis& hypothesis, const Alphabet& alphabet, Mealy& mealy) {
+  Model model{.alphabet = alphabet};
+  std::vector<StateId> showing(alphabet.outputs.size());
+  const auto show = [&](OutputId output) {
+    if (showing[output].exists()) return showing[output];
+    model.mdp.add_transition(StateId(model.output.size()), 1);
+    model.mdp.end_choice();
+    model.mdp.end_state();
+    model.input.emplace_back();
+    model.output.push_back(output);
+    return showing[output] = model.mdp.target.back();
+  };
+  for (const Hypothesis::Edge& start : hypothesis.starts) mealy.shown_at_start.push_back(show(start.output));
+  for (const Hypothesis::Edge& edge : hypothesis.edges) mealy.shown.push_back(show(edge.output));
+  return model;
 }
 
-void add_rule(const Hypothesis& hypothesis, const Objective& objective, Solution::Switch from,
-              Strategy::Memory& memory) {
-  Strategy::Rule& rule = memory.rules.emplace_back(from.from_time);
-  const ChoiceId row = objective.model_choice[from.choice];
-  if (!row.exists()) return;
-  const InputId input = hypothesis.input_of(row);
-  rule.inputs.push_back(input);
-  if (std::ranges::contains(memory.edges, input, [](const auto& edge) { return edge.step.input; })) return;
-  for (const std::size_t transition : objective.mdp.transitions(from.choice)) {
-    const std::uint32_t edge = objective.model_transition[transition];
-    if (edge == Objective::no_transition) continue;
-    memory.edges.push_back(
-        {{input, hypothesis.edges[edge].output}, MemoryId(objective.mdp.target[transition])});
+/// The model that users see, for formulas that look at more than the output.
+Model show_states(const Hypothesis& hypothesis, const Alphabet& alphabet, Mealy& mealy) {
+  LabelledModel labelled = labelled_model(hypothesis, alphabet);
+  for (const Start& start : labelled.model.starts) mealy.shown_at_start.push_back(start.state);
+  mealy.shown.resize(hypothesis.edges.size());
+  for (std::size_t transition = 0; transition < labelled.edge.size(); ++transition) {
+    if (labelled.edge[transition] != LabelledModel::no_edge)
+      mealy.shown[labelled.edge[transition]] = labelled.model.mdp.target[transition];
   }
+  return std::move(labelled.model);
 }
 
 }  // namespace
 
-Objective objective_on(const LabelledModel& labelled, const Query& query, Untried untried) {
-  const Objective full = query.objective(labelled.model, untried);
-  const std::vector<StateId> class_of = lump(full, labelled);
-  Objective lumped{.direction = full.direction,
-                   .horizon = full.horizon,
-                   .must_settle = full.must_settle,
-                   .complemented = full.complemented};
-  for (const Start& start : full.starts) lumped.starts.push_back({class_of[start.state], start.probability});
-  for (const StateId state : full.mdp.states()) {
-    if (class_of[state] < lumped.mdp.state_count()) continue;
-    for (const ChoiceId choice : full.mdp.choices(state))
-      copy_choice(full, labelled, class_of, choice, lumped);
-    lumped.mdp.end_state();
-    lumped.settled.push_back(full.settled[state]);
-    lumped.payoff.push_back(full.payoff[state]);
-    const StateId shown = full.model_state[state];
-    lumped.model_state.push_back(shown.exists() ? labelled.state[shown] : shown);
-    lumped.formula_state.push_back(full.formula_state[state]);
-  }
-  return lumped;
+Objective objective_on(const Hypothesis& hypothesis, const Alphabet& alphabet, const Query& query,
+                       Untried untried) {
+  Mealy mealy = as_mealy(hypothesis);
+  const bool reads_states =
+      query.has_nested_operators() || std::ranges::any_of(query.labels(), is_built_in_label);
+  const Model shown = (reads_states ? show_states : show_outputs)(hypothesis, alphabet, mealy);
+  double runs = 0;
+  for (const Hypothesis::Edge& start : hypothesis.starts) runs += start.count;
+  std::vector<Start> starts;
+  for (const Hypothesis::Edge& start : hypothesis.starts) starts.push_back({start.to, start.count / runs});
+  return make_objective(apply_operator(query.compiled(), shown, untried), starts, &mealy);
 }
 
-Objective objective_on(const Hypothesis& hypothesis, const Alphabet& alphabet, const Query& query,
-                       std::span<const std::string> labels, Untried untried) {
-  return objective_on(labelled_model(hypothesis, alphabet, labels), query, untried);
+Interface interface_of(const Hypothesis& hypothesis, const Product& product) {
+  return {.input =
+              [&](ChoiceId choice) {
+                const ChoiceId row = product.model_choice[choice];
+                return row.exists() ? hypothesis.input_of(row) : InputId();
+              },
+          .output =
+              [&](std::size_t transition) {
+                const std::uint32_t edge = product.model_transition[transition];
+                return edge == Product::no_transition ? OutputId() : hypothesis.edges[edge].output;
+              },
+          .first_output = [&](std::size_t start) { return hypothesis.starts[start].output; }};
 }
 
 void set_edge_probabilities(Objective& objective, std::span<const double> by_edge) {
@@ -95,24 +100,16 @@ bool is_finished(const Objective& objective, const Solution& solution, StateId s
 
 Strategy strategy_of(const Hypothesis& hypothesis, const Alphabet& alphabet, const Objective& objective,
                      const Solution& solution) {
-  Strategy strategy{.alphabet = alphabet};
-  strategy.start.resize(alphabet.outputs.size());
-  for (std::size_t start = 0; start < hypothesis.starts.size(); ++start) {
-    strategy.start[hypothesis.starts[start].output] = MemoryId(objective.starts[start].state);
-  }
-  strategy.memories.resize(objective.mdp.state_count());
-  for (const StateId state : objective.mdp.states()) {
-    if (is_finished(objective, solution, state) || objective.horizon == 0) continue;
-    Strategy::Memory& memory = strategy.memories[state];
-    add_rule(hypothesis, objective, {0, solution.best[state]}, memory);
-    if (!solution.switches.empty()) {
-      for (std::size_t at = solution.first_switch[state]; at < solution.first_switch[state + 1]; ++at) {
-        add_rule(hypothesis, objective, solution.switches[at], memory);
-      }
-    }
-    if (objective.horizon) memory.rules.emplace_back(*objective.horizon);
-    std::ranges::sort(memory.edges, {}, &Strategy::Edge::step);
-  }
+  const auto rules = [&](StateId state) {
+    const bool has_input = objective.model_choice[solution.best[state]].exists();
+    return has_input && !is_finished(objective, solution, state)
+               ? rules_of(solution, state, objective.horizon)
+               : std::vector<ChoiceRule>();
+  };
+  Strategy strategy =
+      assemble_strategy(objective.mdp, objective.starts, interface_of(hypothesis, objective), rules).strategy;
+  strategy.alphabet = alphabet;
+  strategy.recovery.clear();
   return strategy;
 }
 

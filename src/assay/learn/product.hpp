@@ -7,7 +7,7 @@
 
 #include "assay/check/query.hpp"
 #include "assay/learn/labelled.hpp"
-#include "assay/mdp/solve.hpp"
+#include "assay/mdp/strategy.hpp"
 #include "assay/model/strategy.hpp"
 
 namespace assay {
@@ -22,12 +22,13 @@ struct Questions {
 /// A query's objective on a hypothesis, with one state for each pair of a hypothesis state and a state of
 /// the formula, and frequencies as probabilities.
 ///
-/// `model_state` is the hypothesis state, `model_choice` the index of the row, and `model_transition` the
-/// index of the edge. Loops have no row and no edge; an untried row, unless it is ignored, has no edge.
-/// The starts are in the order of the hypothesis's, which must have at least one.
-Objective objective_on(const LabelledModel& labelled, const Query& query, Untried untried = Untried::ignored);
+/// The hypothesis is the model: its rows are the choices, and its edges the transitions. It must have a
+/// start.
 Objective objective_on(const Hypothesis& hypothesis, const Alphabet& alphabet, const Query& query,
-                       std::span<const std::string> labels, Untried untried = Untried::ignored);
+                       Untried untried = Untried::ignored);
+
+/// The inputs and outputs of a product on `hypothesis`. Both must outlive it.
+Interface interface_of(const Hypothesis& hypothesis, const Product& product);
 
 /// Gives an objective on a hypothesis other probabilities.
 void set_edge_probabilities(Objective& objective, std::span<const double> by_edge);
@@ -35,8 +36,8 @@ void set_edge_probabilities(Objective& objective, std::span<const double> by_edg
 /// Whether nothing more is to be earned from `state`, so that a run may as well end there.
 bool is_finished(const Objective& objective, const Solution& solution, StateId state);
 
-/// Plays a solution of an objective on `hypothesis`, until the horizon or a finished state. Its memories are
-/// the objective's states, and it is lost after a step that the hypothesis does not have.
+/// Plays a solution of an objective on `hypothesis`, until the horizon or a finished state. It is lost
+/// after a step that the hypothesis does not have.
 Strategy strategy_of(const Hypothesis& hypothesis, const Alphabet& alphabet, const Objective& objective,
                      const Solution& solution);
 

@@ -64,7 +64,7 @@ Objective with_untried_inputs(const Objective& tried, const Hypothesis& hypothes
   all.settled.push_back(true);
   all.payoff.push_back(0);
   all.model_state.emplace_back();
-  all.formula_state.push_back(0);
+  all.memory.push_back(0);
   return all;
 }
 
@@ -101,7 +101,7 @@ bool is_open_dead_end(const Objective& objective, StateId state, const Hypothesi
                       const Query& query) {
   const StateId own = objective.model_state[state];
   const Automaton& automaton = query.compiled().formula.automaton;
-  if (!own.exists() || automaton.states[objective.formula_state[state]].outlook != Automaton::Outlook::open)
+  if (!own.exists() || automaton.states[objective.memory[state]].outlook != Automaton::Outlook::open)
     return false;
   const auto rows = std::span(hypothesis.rows).subspan(own * hypothesis.input_count, hypothesis.input_count);
   return std::ranges::all_of(rows, &Hypothesis::Row::is_disabled);
@@ -113,7 +113,7 @@ bool gains_by_stalling(const Objective& objective, StateId state, const Query& q
   if (query.is_reward()) return objective.must_settle && crosses_upwards;
   const Automaton& automaton = query.compiled().formula.automaton;
   const auto is_met = [&](const Automaton::Condition& condition) {
-    return automaton.horizon || condition.is_met_by(automaton.states[objective.formula_state[state]].marks);
+    return automaton.horizon || condition.is_met_by(automaton.states[objective.memory[state]].marks);
   };
   return std::ranges::any_of(automaton.accepting, is_met) == crosses_upwards;
 }
@@ -132,9 +132,9 @@ bool Bar::is_crossed_by(double gain) const {
 }
 
 Game::Game(Hypothesis learned, const Alphabet& alphabet, const Query& query,
-           std::span<const std::string> labels)
+           std::span<const std::string> /*labels*/)
     : hypothesis(std::move(learned)), bar(query) {
-  const Objective tried = objective_on(hypothesis, alphabet, query, labels);
+  const Objective tried = objective_on(hypothesis, alphabet, query);
   const double greatest = greatest_worth(tried, query);
   range = bar.gains({0, greatest});
   objective = with_untried_inputs(tried, hypothesis);

@@ -11,7 +11,7 @@ constexpr double negligible_share = 1e-4;
 constexpr std::uint32_t longest_followed = 2000;
 
 /// The chain that a policy without a clock makes of the game.
-Objective chain_of(const Game& game, const Policy& policy, const Chances& chances) {
+Objective chain_of(const Game& game, const Solution& policy, const Chances& chances) {
   Objective chain{.direction = game.objective.direction,
                   .settled = game.objective.settled,
                   .payoff = game.objective.payoff,
@@ -36,7 +36,7 @@ Chances observed_chances(const Game& game) {
   return chances;
 }
 
-Prospects::Prospects(const Game& game, const Policy& policy, const Chances& chances)
+Prospects::Prospects(const Game& game, const Solution& policy, const Chances& chances)
     : state_count_(game.mdp().state_count()),
       last_time_(game.objective.horizon.value_or(0)),
       gains_((last_time_ + 1) * state_count_) {
@@ -66,7 +66,8 @@ bool is_over(const Game& game, const Prospects& prospects, StateId state, std::s
   return gain == game.gain(objective.must_settle ? INFINITY : 0);
 }
 
-double gain_within(std::uint32_t steps, const Game& game, const Policy& policy, const Prospects& prospects) {
+double gain_within(std::uint32_t steps, const Game& game, const Solution& policy,
+                   const Prospects& prospects) {
   steps = std::min(steps, game.objective.horizon.value_or(longest_followed));
   std::vector<double> now(game.mdp().state_count());
   std::vector<double> later(now.size());
@@ -86,7 +87,8 @@ double gain_within(std::uint32_t steps, const Game& game, const Policy& policy, 
   return total;
 }
 
-Traffic traffic(const Game& game, const Policy& policy, const Chances& chances, const Prospects& prospects) {
+Traffic traffic(const Game& game, const Solution& policy, const Chances& chances,
+                const Prospects& prospects) {
   const Mdp& mdp = game.mdp();
   Traffic traffic{std::vector<double>(mdp.choice_count()), std::vector<double>(mdp.transition_count())};
   std::vector<double> now(mdp.state_count());

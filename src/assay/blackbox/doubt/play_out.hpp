@@ -9,7 +9,6 @@
 namespace assay {
 
 /// A choice for each state and time. Only the choices of the solution matter.
-using Policy = Solution;
 
 /// Probabilities for a game's graph.
 struct Chances {
@@ -23,7 +22,7 @@ Chances observed_chances(const Game& game);
 /// The gain still to come, by time and state. Without a horizon it is the same at all times.
 class Prospects {
  public:
-  Prospects(const Game& game, const Policy& policy, const Chances& chances);
+  Prospects(const Game& game, const Solution& policy, const Chances& chances);
 
   const double* at(std::size_t time) const { return &gains_[std::min(time, last_time_) * state_count_]; }
   /// The gain of a whole run.
@@ -51,7 +50,7 @@ inline double gain_of(const Game& game, ChoiceId choice, const std::vector<doubl
 bool is_over(const Game& game, const Prospects& prospects, StateId state, std::size_t time);
 
 /// What `policy` gains if the runs that are not over after so many steps count as gaining least.
-double gain_within(std::uint32_t steps, const Game& game, const Policy& policy, const Prospects& prospects);
+double gain_within(std::uint32_t steps, const Game& game, const Solution& policy, const Prospects& prospects);
 
 /// Where the runs of a policy go until they are over.
 struct Traffic {
@@ -62,6 +61,6 @@ struct Traffic {
   std::uint32_t longest = 0;
 };
 
-Traffic traffic(const Game& game, const Policy& policy, const Chances& chances, const Prospects& prospects);
+Traffic traffic(const Game& game, const Solution& policy, const Chances& chances, const Prospects& prospects);
 
 }  // namespace assay

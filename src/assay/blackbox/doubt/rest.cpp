@@ -4,7 +4,7 @@
 
 namespace assay {
 
-Rest::Rest(const Game& game, const Policy& policy, const Prospects& prospects)
+Rest::Rest(const Game& game, const Solution& policy, const Prospects& prospects)
     : game_(game), game_states_(game.mdp().state_count()), settled_states_(game.hypothesis.state_count) {
   const Mdp& mdp = game.mdp();
   ChoiceSet chosen(mdp.choice_count());

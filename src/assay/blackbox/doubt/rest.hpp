@@ -11,7 +11,7 @@ namespace assay {
 class Rest {
  public:
   /// `game` must outlive it.
-  Rest(const Game& game, const Policy& policy, const Prospects& prospects);
+  Rest(const Game& game, const Solution& policy, const Prospects& prospects);
 
   /// `moves` are the run's, from `trace`.
   std::size_t steps_in(RunView run, std::span<const Move> moves) const;

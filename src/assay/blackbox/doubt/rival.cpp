@@ -132,8 +132,8 @@ class Tilt {
   std::vector<double> tilted_;
 };
 
-Chances tilted_for(const Game& game, Tilt& tilt, const Policy& policy, const Chances& from, double direction,
-                   double leeway) {
+Chances tilted_for(const Game& game, Tilt& tilt, const Solution& policy, const Chances& from,
+                   double direction, double leeway) {
   const Prospects prospects(game, policy, from);
   return tilt.along(traffic(game, policy, from, prospects), prospects, direction, leeway);
 }
@@ -151,7 +151,7 @@ Rival strongest_rival(const Game& game, double leeway, Random& random) {
   };
   for (const double share : starting_shares) {
     Chances chances = tilt.everywhere(observed, 1, [&] { return 2 * random.uniform() * share * leeway; });
-    Policy policy = best_policy(chances);
+    Solution policy = best_policy(chances);
     for (int round = 0; round < search_rounds; ++round) {
       chances = tilted_for(game, tilt, policy, chances, 1, leeway);
       policy = best_policy(chances);
@@ -162,7 +162,7 @@ Rival strongest_rival(const Game& game, double leeway, Random& random) {
   return strongest;
 }
 
-double least_gain(const Game& game, const Policy& policy, double leeway) {
+double least_gain(const Game& game, const Solution& policy, double leeway) {
   Tilt tilt(game);
   Chances chances = observed_chances(game);
   for (int round = 0; round < search_rounds; ++round)
@@ -170,7 +170,7 @@ double least_gain(const Game& game, const Policy& policy, double leeway) {
   return Prospects(game, policy, chances).total();
 }
 
-Policy cautious_policy(const Game& game) {
+Solution cautious_policy(const Game& game) {
   const Prospects observed(game, game.solution, observed_chances(game));
   const Chances chances = Tilt(game).everywhere(observed, -1, [] { return cautious_leeway; });
   Objective wary = game.objective;

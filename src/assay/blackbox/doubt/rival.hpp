@@ -10,7 +10,7 @@
 namespace assay {
 
 struct Rival {
-  Policy policy;
+  Solution policy;
   double gain = 0;
 };
 
@@ -18,10 +18,10 @@ struct Rival {
 Rival strongest_rival(const Game& game, double leeway, Random& random);
 
 /// The least that `policy` gains in any rival.
-double least_gain(const Game& game, const Policy& policy, double leeway);
+double least_gain(const Game& game, const Solution& policy, double leeway);
 
 /// The best policy if every row is somewhat worse than it looks, and no doubtful edge is counted on. The
 /// plain optimum chases lucky rows.
-Policy cautious_policy(const Game& game);
+Solution cautious_policy(const Game& game);
 
 }  // namespace assay

@@ -102,7 +102,7 @@ Floors floors_for(const Game& game) {
 }
 
 std::vector<OpenSecret> open_secrets(const ContextCounts& counts, const Prospects& prospects,
-                                     const Policy* fixed, double evidence, Random& random) {
+                                     const Solution* fixed, double evidence, Random& random) {
   const Game& game = counts.game();
   const Floors floors = floors_for(game);
   const double span = game.range.upper - game.range.lower;

@@ -33,6 +33,6 @@ struct OpenSecret {
 /// Closing a secret takes a likelihood ratio of exp(`evidence`). For `fixed` and `prospects`, see `WhatIf`.
 /// On a large game it may stop after a random part of many, but it is empty only if all are closed.
 std::vector<OpenSecret> open_secrets(const ContextCounts& counts, const Prospects& prospects,
-                                     const Policy* fixed, double evidence, Random& random);
+                                     const Solution* fixed, double evidence, Random& random);
 
 }  // namespace assay

@@ -47,7 +47,7 @@ Waits::Waits(const Survey& survey, const RunStore& runs) {
   const bool always_waits = std::ranges::count(game.is_waiting, false) == 1;
   const auto is_progress = [&](StateId from, StateId to) {
     return !game.is_waiting[to] || (game.is_final[to] && !is_given_up(to)) ||
-           (always_waits && game.objective.formula_state[to] != game.objective.formula_state[from]);
+           (always_waits && game.objective.memory[to] != game.objective.memory[from]);
   };
   std::vector<Move> moves;
   for (std::size_t run = 0; run < runs.run_count(); ++run) {

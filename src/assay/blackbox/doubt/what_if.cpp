@@ -14,7 +14,7 @@ constexpr std::size_t most_rounds = 10'000;
 
 }  // namespace
 
-WhatIf::WhatIf(const ContextCounts& counts, const Prospects& prospects, const Policy* fixed)
+WhatIf::WhatIf(const ContextCounts& counts, const Prospects& prospects, const Solution* fixed)
     : counts_(counts),
       game_(counts.game()),
       prospects_(prospects),

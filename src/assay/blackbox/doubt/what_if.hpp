@@ -17,7 +17,7 @@ class WhatIf {
  public:
   /// Without `fixed`, leaks lead to the greatest gain and a strategy seeks them. With it, they lead to the
   /// least and that policy is played. `prospects` are those of the best or of the fixed policy.
-  WhatIf(const ContextCounts& counts, const Prospects& prospects, const Policy* fixed);
+  WhatIf(const ContextCounts& counts, const Prospects& prospects, const Solution* fixed);
 
   double extreme() const { return extreme_; }
   /// How far the leak moves the gain of a run towards the extreme. It may stop counting beyond `enough`.
@@ -47,7 +47,7 @@ class WhatIf {
   const ContextCounts& counts_;
   const Game& game_;
   const Prospects& prospects_;
-  const Policy* fixed_;
+  const Solution* fixed_;
   double extreme_;
   std::vector<std::vector<Origin>> entrances_;  ///< By state, those of the least deep states first.
   std::size_t work_ = 0;

@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/unordered/unordered_flat_map.hpp>
+#include <map>
+#include <tuple>
 
-#include "assay/base/stopping.hpp"
+#include "assay/mdp/product.hpp"
 #include "assay/mdp/solver/problem.hpp"
 
 namespace assay {
@@ -30,134 +31,148 @@ bool is_complemented(const Compiled& compiled) {
                                      : !automaton.accepting.empty();
 }
 
-void add_loop(Objective& objective, StateId state) {
-  objective.mdp.add_transition(state, 1);
-  objective.mdp.end_choice();
-  objective.model_transition.push_back(Objective::no_transition);
-  objective.model_choice.emplace_back();
-}
-
+/// Runs the formula's automaton along a model, or along a Mealy machine. There a memory also holds what the
+/// last output means for the next step.
 class Explorer {
  public:
-  explicit Explorer(const Application& application)
+  Explorer(const Application& application, const std::vector<Start>& starts, const Mealy* mealy)
       : application_(application),
         compiled_(application.compiled),
         model_(application.model),
         automaton_(compiled_.formula.automaton),
-        first_copy_(model_.mdp.state_count()) {
+        starts_(starts),
+        mealy_(mealy),
+        is_complemented_(is_complemented(compiled_)) {
     if (compiled_.is_reward()) rewards_.emplace(compiled_, model_);
-    product_.complemented = is_complemented(compiled_);
-    product_.direction = product_.complemented ? opposite(compiled_.direction) : compiled_.direction;
-    product_.horizon = automaton_.horizon;
-    product_.must_settle = compiled_.kind == Kind::reward_until;
   }
 
-  Objective run(const std::vector<Start>& starts) && {
-    for (const Start& start : starts) product_.starts.push_back({enter(start.state, 0), start.probability});
-    StopPoll poll;
-    for (std::size_t state = 0; state < product_.model_state.size(); ++state) {
-      poll.after();
-      expand(StateId(state));
-      if (product_.mdp.transition_count() > max_product_transitions) {
-        throw InputError(compiled_.node->where,
-                         fmt::format("with this formula's memory, the model has more than {} transitions",
-                                     max_product_transitions));
-      }
-    }
-    return std::move(product_);
+  Objective run() && {
+    Objective objective{product_of(graph(), starts_, *this)};
+    objective.complemented = is_complemented_;
+    objective.direction = is_complemented_ ? opposite(compiled_.direction) : compiled_.direction;
+    objective.horizon = automaton_.horizon;
+    objective.must_settle = compiled_.kind == Kind::reward_until;
+    for (const StateId state : objective.mdp.states()) add_worth(state, objective);
+    return objective;
+  }
+
+  std::uint32_t first(std::size_t start) {
+    const StateId state = starts_[start].state;
+    return read(0, state, mealy_ != nullptr ? mealy_->shown_at_start[start] : state);
+  }
+
+  std::uint32_t after(std::uint32_t memory, StateId state, std::uint32_t transition) {
+    const bool moves = mealy_ != nullptr && transition != Product::no_transition;
+    return read(formula_state(memory), state, moves ? mealy_->shown[transition] : shown_in(state, memory));
+  }
+
+  bool is_over(StateId state, std::uint32_t memory) const {
+    return is_decided(formula_state(memory)) || is_in_doubt(shown_in(state, memory));
+  }
+
+  bool allows(ChoiceId choice) const {
+    const Indices<std::size_t> transitions = graph().transitions(choice);
+    if (mealy_ != nullptr && mealy_->is_refused[choice]) return false;
+    const bool is_untried =
+        mealy_ != nullptr ? transitions.empty()
+                          : transitions.size() == 1 && model_.mdp.target[transitions[0]] == model_.unknown;
+    return !is_untried || application_.untried != Untried::ignored;
+  }
+
+  void check_size(const Product& product) const {
+    if (product.mdp.transition_count() <= max_product_transitions) return;
+    throw InputError(compiled_.node->where,
+                     fmt::format("with this formula's memory, the model has more than {} transitions",
+                                 max_product_transitions));
   }
 
  private:
-  bool is_in_doubt(StateId origin) const {
-    if (application_.untried == Untried::ignored) return false;
-    const StateSet& in_doubt = application_.labelling.in_doubt;
-    return origin == model_.unknown || (!in_doubt.empty() && in_doubt[origin]);
+  struct MealyMemory {
+    std::uint32_t formula_state = 0;
+    StateId shown;
+  };
+
+  const Mdp& graph() const { return mealy_ != nullptr ? mealy_->graph : model_.mdp; }
+  std::uint32_t formula_state(std::uint32_t memory) const {
+    return mealy_ != nullptr ? mealy_memories_[memory].formula_state : memory;
+  }
+  /// The state of the model whose labels and rewards count.
+  StateId shown_in(StateId state, std::uint32_t memory) const {
+    return mealy_ != nullptr ? mealy_memories_[memory].shown : state;
   }
 
-  StateId enter(StateId origin, std::uint32_t memory) {
-    if (!is_in_doubt(origin)) memory = automaton_.after(memory, application_.labelling.letter(origin));
-    // Most states of a model meet only one memory, and need no hashing.
-    StateId* known = &first_copy_[origin];
-    if (known->exists() && product_.formula_state[*known] != memory) {
-      known = &other_copies_[(std::uint64_t{memory} << 32U) | origin];
-    }
-    if (!known->exists()) {
-      *known = StateId(product_.model_state.size());
-      product_.model_state.push_back(origin);
-      product_.formula_state.push_back(memory);
-    }
-    return *known;
+  std::uint32_t read(std::uint32_t formula_state, StateId state, StateId shown) {
+    const Letter letter = application_.labelling.letter(shown);
+    if (!is_in_doubt(shown)) formula_state = automaton_.after(formula_state, letter);
+    if (mealy_ == nullptr) return formula_state;
+
+    bool reads_again = !is_decided(formula_state);
+    for (const ChoiceId choice : graph().choices(state)) reads_again = reads_again && !allows(choice);
+    const double reward = rewards_ && !is_decided(formula_state) ? rewards_->of_state(shown) : 0;
+    const std::tuple meaning{formula_state, reward, is_in_doubt(shown), reads_again,
+                             reads_again ? letter : 0};
+    const auto [known, is_new] = by_meaning_.try_emplace(meaning, mealy_memories_.size());
+    if (is_new) mealy_memories_.push_back({formula_state, shown});
+    return known->second;
+  }
+
+  /// A reward whose formula has failed never settles, and so is infinite.
+  bool is_decided(std::uint32_t formula_state) const {
+    const Outlook outlook = automaton_.states[formula_state].outlook;
+    return compiled_.is_reward() ? outlook == Outlook::holds : outlook != Outlook::open;
+  }
+
+  bool is_in_doubt(StateId shown) const {
+    if (application_.untried == Untried::ignored) return false;
+    const StateSet& in_doubt = application_.labelling.in_doubt;
+    return shown == model_.unknown || (!in_doubt.empty() && in_doubt[shown]);
   }
 
   double payoff_in_doubt() const {
     const bool is_highest = application_.untried == Untried::highest;
     if (compiled_.is_reward()) return is_highest ? compiled_.most_to_earn(0) : 0;
-    return is_highest != product_.complemented ? 1 : 0;
+    return is_highest != is_complemented_ ? 1 : 0;
   }
 
-  double payoff_of(StateId origin, Outlook outlook) const {
-    if (compiled_.is_reward()) return compiled_.kind == Kind::instantaneous ? rewards_->of_state(origin) : 0;
+  double payoff_of(StateId shown, Outlook outlook) const {
+    if (outlook == Outlook::open && is_in_doubt(shown)) return payoff_in_doubt();
+    if (compiled_.is_reward() && outlook == Outlook::fails && is_in_doubt(shown)) return infinity;
+    if (compiled_.is_reward()) return compiled_.kind == Kind::instantaneous ? rewards_->of_state(shown) : 0;
     if (outlook == Outlook::open) return automaton_.horizon && !automaton_.accepting.empty() ? 1 : 0;
-    return (outlook == Outlook::holds) != product_.complemented ? 1 : 0;
+    return (outlook == Outlook::holds) != is_complemented_ ? 1 : 0;
   }
 
-  void expand(StateId state) {
-    const StateId origin = product_.model_state[state];
-    const Outlook outlook = automaton_.states[product_.formula_state[state]].outlook;
-    // A reward whose formula has failed never settles, and so is infinite.
-    const bool is_decided = compiled_.is_reward() ? outlook == Outlook::holds : outlook != Outlook::open;
-    const bool is_settled = is_decided || is_in_doubt(origin);
-    product_.settled.push_back(is_settled);
-    const bool is_guessed = outlook == Outlook::open && is_in_doubt(origin);
-    product_.payoff.push_back(is_guessed ? payoff_in_doubt() : payoff_of(origin, outlook));
-    if (is_settled && outlook == Outlook::fails && compiled_.is_reward()) product_.payoff.back() = infinity;
-
-    for (const ChoiceId choice : model_.mdp.choices(origin)) {
-      if (!is_settled && !is_left_out(choice)) add_choice(state, choice);
-    }
-    if (product_.mdp.choice_count() == product_.mdp.first_choice.back()) add_standstill(state);
-    product_.mdp.end_state();
+  double reward_of(StateId shown, ChoiceId choice) const {
+    const bool goes_by_input = mealy_ != nullptr && choice.exists();
+    return rewards_->of_state(shown) +
+           (goes_by_input ? rewards_->of_input(mealy_->input[choice]) : rewards_->of_choice(choice));
   }
 
-  bool is_left_out(ChoiceId choice) const {
-    const Indices<std::size_t> transitions = model_.mdp.transitions(choice);
-    return application_.untried == Untried::ignored && transitions.size() == 1 &&
-           model_.mdp.target[transitions[0]] == model_.unknown;
-  }
-
-  void add_choice(StateId state, ChoiceId choice) {
-    for (const std::size_t transition : model_.mdp.transitions(choice)) {
-      const StateId target = enter(model_.mdp.target[transition], product_.formula_state[state]);
-      product_.mdp.add_transition(target, model_.mdp.probability[transition]);
-      product_.model_transition.push_back(static_cast<std::uint32_t>(transition));
-    }
-    product_.mdp.end_choice();
-    product_.model_choice.push_back(choice);
-    add_reward(state, choice);
-  }
-
-  /// The model stands still, but an open formula reads on.
-  void add_standstill(StateId state) {
-    const StateId origin = product_.model_state[state];
-    add_loop(product_, product_.settled[state] ? state : enter(origin, product_.formula_state[state]));
-    add_reward(state, {});
-  }
-
-  void add_reward(StateId state, ChoiceId choice) {
+  void add_worth(StateId state, Objective& objective) const {
+    const StateId origin = objective.model_state[state];
+    std::uint32_t& memory = objective.memory[state];
+    const StateId shown = origin.exists() ? shown_in(origin, memory) : StateId();
+    const bool is_settled = !origin.exists() || is_over(origin, memory);
+    if (origin.exists()) memory = formula_state(memory);
+    objective.settled.push_back(is_settled);
+    objective.payoff.push_back(origin.exists() ? payoff_of(shown, automaton_.states[memory].outlook)
+                                               : payoff_in_doubt());
     if (!rewards_) return;
-    const bool earns = !product_.settled[state] && compiled_.kind != Kind::instantaneous;
-    product_.reward.push_back(
-        earns ? rewards_->of_state(product_.model_state[state]) + rewards_->of_choice(choice) : 0);
+    const bool earns = !is_settled && compiled_.kind != Kind::instantaneous;
+    for (const ChoiceId choice : objective.mdp.choices(state))
+      objective.reward.push_back(earns ? reward_of(shown, objective.model_choice[choice]) : 0);
   }
 
   const Application& application_;
   const Compiled& compiled_;
   const Model& model_;
   const Automaton& automaton_;
+  const std::vector<Start>& starts_;
+  const Mealy* mealy_;
+  bool is_complemented_;
   std::optional<RewardTable> rewards_;
-  std::vector<StateId> first_copy_;
-  boost::unordered_flat_map<std::uint64_t, StateId> other_copies_;
-  Objective product_;
+  std::vector<MealyMemory> mealy_memories_;
+  std::map<std::tuple<std::uint32_t, double, bool, bool, Letter>, std::uint32_t> by_meaning_;
 };
 
 bool has_any(const Mdp& mdp, StateId state, const ChoiceSet& choices) {
@@ -176,7 +191,7 @@ void settle_owners(Objective& objective, const ChoiceSet& choices) {
     if (has_any(mdp, state, choices)) {
       objective.settled[state] = true;
       objective.payoff[state] = 1;
-      add_loop(objective, state);
+      objective.add_sure_choice(state);
     } else {
       for (const ChoiceId choice : mdp.choices(state)) {
         for (const std::size_t transition : mdp.transitions(choice)) {
@@ -193,14 +208,15 @@ void settle_owners(Objective& objective, const ChoiceSet& choices) {
 
 }  // namespace
 
-Objective explore_product(const Application& application, const std::vector<Start>& starts) {
-  return Explorer(application).run(starts);
+Objective explore_product(const Application& application, const std::vector<Start>& starts,
+                          const Mealy* mealy) {
+  return Explorer(application, starts, mealy).run();
 }
 
 ChoiceSet recurring_choices(const Automaton& automaton, const Objective& product) {
   if (!needs_recurrence(automaton)) return {};
   const Mdp& mdp = product.mdp;
-  const auto marks_of = [&](StateId state) { return automaton.states[product.formula_state[state]].marks; };
+  const auto marks_of = [&](StateId state) { return automaton.states[product.memory[state]].marks; };
   ChoiceSet recurring(mdp.choice_count());
   for (const Automaton::Condition& condition :
        product.complemented ? automaton.rejecting : automaton.accepting) {
@@ -220,8 +236,9 @@ ChoiceSet recurring_choices(const Automaton& automaton, const Objective& product
   return recurring;
 }
 
-Objective make_objective(const Application& application, const std::vector<Start>& starts) {
-  Objective objective = explore_product(application, starts);
+Objective make_objective(const Application& application, const std::vector<Start>& starts,
+                         const Mealy* mealy) {
+  Objective objective = explore_product(application, starts, mealy);
   const ChoiceSet recurring = recurring_choices(application.compiled.formula.automaton, objective);
   if (std::ranges::contains(recurring, true)) settle_owners(objective, recurring);
   return objective;

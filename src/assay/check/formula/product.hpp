@@ -29,8 +29,20 @@ struct Application {
   Untried untried = Untried::ignored;
 };
 
+/// An MDP that shows its outputs on its transitions. Each stands for a state of the application's model,
+/// which gives it its labels and rewards. A choice without transitions is refused, or else untried.
+struct Mealy {
+  Mdp graph;
+  std::vector<InputId> input;  ///< By choice.
+  ChoiceSet is_refused;
+  std::vector<StateId> shown;  ///< By transition.
+  std::vector<StateId> shown_at_start;
+};
+
 /// The product of model and automaton, with only the states settled that the automaton itself has decided.
-Objective explore_product(const Application& application, const std::vector<Start>& starts);
+/// With `mealy`, that takes the model's place, and `starts` are its own.
+Objective explore_product(const Application& application, const std::vector<Start>& starts,
+                          const Mealy* mealy = nullptr);
 
 /// The choices that win the objective of `explore_product` without ever settling: a strategy that picks
 /// among them at random stays in an accepting end component and visits all of it. Empty if no formula
@@ -38,6 +50,7 @@ Objective explore_product(const Application& application, const std::vector<Star
 ChoiceSet recurring_choices(const Automaton& automaton, const Objective& product);
 
 /// The product, with the states that have recurring choices settled too. Its states keep their numbers.
-Objective make_objective(const Application& application, const std::vector<Start>& starts);
+Objective make_objective(const Application& application, const std::vector<Start>& starts,
+                         const Mealy* mealy = nullptr);
 
 }  // namespace assay

@@ -72,14 +72,13 @@ class Batch {
 
   /// Returns the share of the batch that it took.
   double aim_at(const Questions& questions) {
-    const LabelledModel labelled = labelled_model(hypothesis_, alphabet_, questions.labels);
     std::vector<std::vector<double>> drawn(draws);
     for (std::vector<double>& chances : drawn) chances = draw_probabilities(hypothesis_, random_);
     Wants wants = wanting_nothing(hypothesis_, 2);
     double taken = 0;
     for (const auto& query : questions.queries) {
-      taken +=
-          aim_at(objective_on(labelled, *query), drawn, strategy_share / questions.queries.size(), wants);
+      taken += aim_at(objective_on(hypothesis_, alphabet_, *query), drawn,
+                      strategy_share / questions.queries.size(), wants);
     }
     if (std::ranges::max(wants.weight) == 0) return taken;
     add_tour(wants, variance_share);

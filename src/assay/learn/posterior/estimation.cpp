@@ -110,11 +110,13 @@ double excess(double larger, double smaller) {
 }
 
 /// Widens the bounds by what untried inputs could do, and keeps them to what the query can be worth.
-ValueEstimate with_untried(ValueEstimate estimate, const LabelledModel& labelled, const Query& query) {
+ValueEstimate with_untried(ValueEstimate estimate, const Hypothesis& hypothesis,
+                           const LabelledModel& labelled, const Query& query) {
   if (labelled.model.unknown.exists()) {
-    const double tried = value_of(objective_on(labelled, query));
-    const double lowest = value_of(objective_on(labelled, query, Untried::lowest));
-    const double above = excess(value_of(objective_on(labelled, query, Untried::highest)), tried);
+    const double tried = value_of(objective_on(hypothesis, labelled.model.alphabet, query));
+    const double lowest = value_of(objective_on(hypothesis, labelled.model.alphabet, query, Untried::lowest));
+    const double above =
+        excess(value_of(objective_on(hypothesis, labelled.model.alphabet, query, Untried::highest)), tried);
     const double below = excess(tried, lowest);
     estimate.lower = std::isinf(below) ? std::min(estimate.lower, lowest) : estimate.lower - below;
     estimate.upper += above;
@@ -130,7 +132,7 @@ ValueEstimate with_untried(ValueEstimate estimate, const LabelledModel& labelled
 
 ValueEstimate estimate_value(const Hypothesis& hypothesis, const LabelledModel& labelled,
                              const RowDraws& rows, const Query& query, double confidence) {
-  Objective plain = objective_on(labelled, query);
+  Objective plain = objective_on(hypothesis, labelled.model.alphabet, query);
   set_edge_probabilities(plain, rows.mean);
   const Solution plain_solution = solve(plain, precision);
   const double anchor = sure_value(hypothesis, rows, plain, plain_solution);
@@ -143,7 +145,8 @@ ValueEstimate estimate_value(const Hypothesis& hypothesis, const LabelledModel& 
   const double median = values[values.size() / 2];
   const double wary = property_value(hedged.objective(), solution).middle();
   const double trusting = property_value(plain, plain_solution).middle();
-  if (std::isinf(wary)) return with_untried({wary, std::min(trusting, values[tail]), wary}, labelled, query);
+  if (std::isinf(wary))
+    return with_untried({wary, std::min(trusting, values[tail]), wary}, hypothesis, labelled, query);
 
   // Each draw has its own best strategy, so the median lies beyond the value of the one best on average.
   const double sign = query.direction() == Direction::maximum ? 1 : -1;
@@ -158,17 +161,17 @@ ValueEstimate estimate_value(const Hypothesis& hypothesis, const LabelledModel& 
   // The gap between taking thin rows at their word and not doing so stands for doubt about the graph.
   estimate.lower -= std::abs(trusting - wary);
   estimate.upper += std::abs(trusting - wary);
-  return with_untried(estimate, labelled, query);
+  return with_untried(estimate, hypothesis, labelled, query);
 }
 
 ValueEstimate rough_value(const Hypothesis& hypothesis, const LabelledModel& labelled, const Query& query,
                           double confidence) {
-  const Objective objective = objective_on(labelled, query);
+  const Objective objective = objective_on(hypothesis, labelled.model.alphabet, query);
   const Solution solution = solve(objective, precision);
   const double value = property_value(objective, solution).middle();
   const double error =
       sampling_error(hypothesis, objective, solution, influence(hypothesis, objective, solution), confidence);
-  return with_untried({value, value - error, value + error}, labelled, query);
+  return with_untried({value, value - error, value + error}, hypothesis, labelled, query);
 }
 
 }  // namespace assay

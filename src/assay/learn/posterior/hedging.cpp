@@ -44,7 +44,7 @@ Hedged::Hedged(const Hypothesis& hypothesis, const RowDraws& rows, const Objecti
   }
   hedged_.settled.resize(mdp.state_count(), true);
   hedged_.model_state.resize(mdp.state_count());
-  hedged_.formula_state.resize(mdp.state_count());
+  hedged_.memory.resize(mdp.state_count());
   hedged_.model_choice.resize(mdp.choice_count());
   if (!hedged_.reward.empty()) hedged_.reward.resize(mdp.choice_count());
 
