@@ -17,7 +17,8 @@ std::vector<std::string_view> propositions(std::string_view output) {
 }
 
 bool shows_label(std::string_view output, std::string_view label) {
-  return output == label || (output.contains(label) && std::ranges::contains(propositions(output), label));
+  if (output.starts_with(label) && (output == label || output.substr(label.size()) == end_mark)) return true;
+  return output.contains(label) && std::ranges::contains(propositions(output), label);
 }
 
 std::optional<double> shown_number(std::string_view output, std::string_view name) {

@@ -9,6 +9,9 @@
 
 namespace assay {
 
+/// Added to the last output of a complete run, where other runs go on from the same one.
+inline constexpr const char* end_mark = "&(end)";
+
 /// The parts of an output between its `&` signs, without the spaces round them.
 std::vector<std::string_view> propositions(std::string_view output);
 

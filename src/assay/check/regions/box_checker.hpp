@@ -23,9 +23,11 @@ class BoxChecker {
   /// By parameter: how much of the doubt about the box is due to its range, in no particular unit.
   void blame(const ParameterBox& box, Lifting& lifting, std::span<float> shares) const;
 
- private:
-  /// A bound on the property's value.
+  /// A bound on the property's value where the model's functions lie in `ranges`.
   double bound(std::span<const ValueRange> ranges, Direction extreme, Lifting& lifting) const;
+  const PointChecker& points() const { return points_; }
+
+ private:
   double doubt(const ParameterBox& box, Lifting& lifting) const;
   Reduced equations_with_rewards(std::span<const ValueRange> ranges, Direction extreme) const;
 
