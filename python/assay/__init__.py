@@ -7,7 +7,7 @@ result.verdict, result.interval, result.strategy, result.model
 from assay import _core
 from assay._adapters import AalpySystem, GymnasiumSystem
 from assay._commands import check, learn, regions, replay, verify
-from assay._errors import AssayWarning, InputError, SystemFailure
+from assay._errors import AssayWarning, InputError, InternalError, SystemFailure
 from assay._models import Model, Strategy, Transition
 from assay._progress import Status
 from assay._results import Answer, Box, Estimate, Interrupted, Result, Verdict
@@ -27,6 +27,7 @@ __all__ = [
     "Estimate",
     "GymnasiumSystem",
     "InputError",
+    "InternalError",
     "Interrupted",
     "Model",
     "Result",

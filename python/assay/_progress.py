@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from types import TracebackType
 from typing import Any, Self
 
-from assay._errors import AssayWarning, with_keywords
+from assay._errors import AssayWarning
 from assay._results import Estimate
 
 
@@ -79,11 +79,11 @@ class Listener:
     def warn(self, message: str) -> None:
         if self._display is _terminal_line:
             _terminal_line(None)
-        warnings.warn(with_keywords(message), AssayWarning, stacklevel=_callers_level())
+        warnings.warn(message, AssayWarning, stacklevel=_callers_level())
 
     def note(self, message: str) -> None:
         """For the exception that is on its way."""
-        self._notes.append(f"assay: {with_keywords(message)}")
+        self._notes.append(f"assay: {message}")
 
     def __enter__(self) -> Self:
         return self

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from assay import _core
-from assay._errors import with_keywords
 from assay._models import Model, Strategy
 
 Verdict: TypeAlias = Literal["holds", "fails", "undecided"]
@@ -60,7 +59,7 @@ def _answer(fields: dict[str, Any], strategy: _core.Strategy | None) -> Answer:
         value=None if value is None else float(value),
         interval=(float(fields["lower"]), float(fields["upper"])) if "lower" in fields else None,
         p_holds=fields.get("p_holds"),
-        reason=with_keywords(fields["reason"]) if "reason" in fields else None,
+        reason=fields.get("reason"),
         further_steps=fields.get("further_steps"),
         strategy=Strategy(strategy, fields.get("example_run", [])) if strategy else None,
     )
@@ -80,7 +79,7 @@ class Result:
         self.model = Model(model) if model else None
         self.steps: int | None = fields.get("steps")
         self.runs: int | None = fields.get("runs")
-        self.notes = [with_keywords(note) for note in fields.get("notes", [])]
+        self.notes: list[str] = fields.get("notes", [])
         self.parameters: dict[str, Estimate] = {
             name: Estimate(entry["mean"], entry["lower"], entry["upper"])
             for name, entry in fields.get("parameters", {}).items()
@@ -147,7 +146,7 @@ class Result:
         return all(self.answers)
 
     def __repr__(self) -> str:
-        return with_keywords(self._findings.text()).rstrip()
+        return self._findings.text().rstrip()
 
     def _repr_html_(self) -> str:
         return self._findings.fragment()

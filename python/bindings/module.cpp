@@ -1,4 +1,7 @@
+#include <map>
+
 #include "assay/base/error.hpp"
+#include "assay/base/messages.hpp"
 #include "assay/base/stopping.hpp"
 #include "assay/base/text.hpp"
 #include "assay/campaign/status.hpp"
@@ -8,6 +11,22 @@
 
 namespace assay::python {
 namespace {
+
+std::string keyword_spelling(std::string_view name, std::string_view value) {
+  static const std::map<std::string_view, std::string> other_names{
+      {"const", "constants="},          {"prior", "priors="},        {"reward", "rewards="},
+      {"properties", "property_file="}, {"property", "properties="}, {"strategy", "save_strategy="},
+      {"output", "save_model="},        {"run", "assay.Command"},    {"connect", "assay.Address"},
+      {"simulate", "assay.Simulation"}};
+  const auto found = other_names.find(name);
+  const std::string keyword = found != other_names.end() ? found->second : replaced(name, "-", "_") + '=';
+  if (value.empty() || (to_number(value) && name != "reward")) return keyword + std::string(value);
+  return keyword + '"' + std::string(value) + '"';
+}
+
+std::string for_python(std::string_view message) {
+  return printable(with_options_spelled(message, keyword_spelling));
+}
 
 /// One command as Python asks for it. An option that is not among `settings` keeps its default.
 class Call {
@@ -125,13 +144,14 @@ class Call {
                     if (PyErr_CheckSignals() != 0) throw nb::python_error();
                   });
                   return was_interrupted();
-                }};
+                },
+            .spelling = keyword_spelling};
   }
 
   void warn(const std::string& message) {
     // What is said while an error is on its way out, such as where the runs are kept, belongs to that error.
     const char* const method = std::current_exception() ? "note" : "warn";
-    interruption_.guard([&] { listener_.attr(method)(printable(message)); });
+    interruption_.guard([&] { listener_.attr(method)(for_python(message)); });
   }
 
   void show(const Status& status) const {
@@ -171,17 +191,19 @@ int command_line(const std::vector<nb::bytes>& arguments) {
 }
 
 void translate_error(const std::exception_ptr& thrown, void* /*payload*/) {
-  const auto raise = [](const char* type, const std::exception& error) {
-    const nb::object made =
-        nb::module_::import_("assay._errors").attr("from_engine")(type, printable(error.what()));
-    PyErr_SetObject(made.type().ptr(), made.ptr());
+  const auto raise = [](const char* type, std::string_view message) {
+    PyErr_SetString(nb::module_::import_("assay._errors").attr(type).ptr(), for_python(message).c_str());
   };
   try {
     std::rethrow_exception(thrown);
   } catch (const InputError& error) {
-    raise("input", error);
+    raise("InputError", error.what());
   } catch (const SystemError& error) {
-    raise("system", error);
+    raise("SystemFailure", error.what());
+  } catch (const std::bad_alloc&) {
+    PyErr_NoMemory();
+  } catch (const std::exception& error) {
+    raise("InternalError", internal_error_message(error));
   }
 }
 

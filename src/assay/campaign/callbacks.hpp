@@ -3,6 +3,8 @@
 #include <functional>
 #include <string>
 
+#include "assay/base/messages.hpp"
+
 namespace assay {
 
 struct Status;
@@ -14,6 +16,8 @@ struct Callbacks {
   std::function<void(const Status&)> progress = [](const Status&) {};
   /// Asked as often. Once it is true, a campaign ends with what it has found so far.
   std::function<bool()> interrupted = [] { return false; };
+  /// For the sentences in the findings. Errors and warnings come as they are, for the caller to spell.
+  OptionSpelling spelling = command_line_spelling;
 };
 
 }  // namespace assay

@@ -176,7 +176,8 @@ Findings Campaign::conclude() {
   } else if (resumed_steps_ > 0 && new_runs_ == 0) {
     findings.notes.push_back(fmt::format(
         "Nothing new was run: this result rests on the runs in {}, and the system may have changed since. {}",
-        log_->path(), steps_left() == 0 ? "Raise --budget to go on." : "Use another log to test it afresh."));
+        log_->path(),
+        steps_left() == 0 ? "Raise [[--budget]] to go on." : "Use another log to test it afresh."));
   } else if (resumed_steps_ > 0) {
     findings.notes.push_back(
         fmt::format("Carried on from the {} steps in {}.", resumed_steps_, log_->path()));

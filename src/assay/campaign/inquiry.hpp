@@ -10,6 +10,7 @@
 
 #include "assay/base/random.hpp"
 #include "assay/campaign/findings.hpp"
+#include "assay/model/costs.hpp"
 #include "assay/model/experiment.hpp"
 
 namespace assay {
@@ -23,6 +24,7 @@ struct Terms {
   /// False if there are recorded runs alone.
   bool has_system = true;
   std::function<void(const std::string&)> warn = [](const std::string&) {};
+  Costs costs;  ///< `budget` and `Allowance::steps_left` are in these units.
 };
 
 /// The room for the next batch of experiments.
@@ -50,6 +52,9 @@ class Inquiry {
   virtual void observe(const Run& run, std::span<const Stake> stakes) = 0;
   /// Stakes on a run that may have started but never reached the log. They count as lost.
   virtual void forfeit(std::span<const Stake> /*stakes*/) {}
+  /// A run of an earlier release, before any that is observed. It may steer, but is never evidence. Its
+  /// symbols are in the alphabet, though this system may never give some of its outputs.
+  virtual void advise(const Run& /*run*/) {}
   /// The next batch, or none when there is nothing left to ask. The loop sets each experiment's seed, and
   /// shortens or drops experiments to keep to the budget and the run length.
   virtual std::vector<Experiment> plan(const Allowance& allowance, Random& random) = 0;

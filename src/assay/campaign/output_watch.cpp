@@ -40,8 +40,8 @@ std::string describe_unseen(const std::string& what, const std::string& name,
   const std::vector<std::string> nearest = nearest_names(name, shown);
   const std::string hint =
       nearest.empty() ? "" : fmt::format(" (nearest: \"{}\")", joined(nearest, "\", \""));
-  return fmt::format("no output has shown the {}{}. If it is spelt right, declare it with --labels.", what,
-                     hint);
+  return fmt::format("no output has shown the {}{}. If it is spelt right, declare it with [[--labels]].",
+                     what, hint);
 }
 
 }  // namespace

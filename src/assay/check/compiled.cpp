@@ -44,8 +44,8 @@ void read_formula(Compiled& compiled) {
 
 [[noreturn]] void refuse_without_rewards(const Expr& node) {
   throw InputError(node->where,
-                   "there are no rewards to add up: say what earns them, as in --reward 1 (each step), "
-                   "--reward LABEL=10 or --reward VARIABLE");
+                   "there are no rewards to add up: say what earns them, as in [[--reward 1]] (each step), "
+                   "[[--reward LABEL=10]] or [[--reward VARIABLE]]");
 }
 
 /// Where states show outputs, `R{"prize"}` is short for `--reward prize`.

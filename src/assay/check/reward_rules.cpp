@@ -28,10 +28,10 @@ RewardRules::Rule RewardRules::parse(const std::string& text) {
   const auto amount = to_number(has_sign ? trimmed(std::string_view(text).substr(sign + 1)) : name);
   if (name.empty() || (has_sign && !amount)) {
     throw InputError(
-        fmt::format("--reward {}: expected LABEL=AMOUNT, [INPUT]=AMOUNT, VARIABLE or AMOUNT", text));
+        fmt::format("[[--reward {}]]: expected LABEL=AMOUNT, [INPUT]=AMOUNT, VARIABLE or AMOUNT", text));
   }
   if (amount && *amount < 0) {
-    throw InputError(fmt::format("--reward {}: a reward must be finite and not negative", text));
+    throw InputError(fmt::format("[[--reward {}]]: a reward must be finite and not negative", text));
   }
   if (!has_sign && amount) return {Kind::step, {}, *amount};
   const bool is_input = is_enclosed(name, '[', ']');

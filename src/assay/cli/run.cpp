@@ -4,6 +4,7 @@
 #include <new>
 
 #include "assay/base/error.hpp"
+#include "assay/base/messages.hpp"
 #include "assay/cli/command_table.hpp"
 
 namespace assay::cli {
@@ -19,12 +20,16 @@ int run(const std::vector<std::string>& words) {
   } catch (const SystemError& error) {
     terminal.tell(error.what());
     return system_failed;
+  } catch (const InputError& error) {
+    terminal.tell(error.what());
+    return bad_input;
   } catch (const std::bad_alloc&) {
     terminal.tell("out of memory");
+    return bad_input;
   } catch (const std::exception& error) {
-    terminal.tell(error.what());
+    terminal.tell(internal_error_message(error));
+    return internal_error;
   }
-  return bad_input;
 }
 
 }  // namespace assay::cli

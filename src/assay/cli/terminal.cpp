@@ -9,6 +9,7 @@
 #include <cstdio>
 
 #include "assay/base/error.hpp"
+#include "assay/base/messages.hpp"
 #include "assay/base/text.hpp"
 #include "assay/campaign/status.hpp"
 
@@ -67,7 +68,7 @@ void Terminal::print(std::string_view text) {
 
 void Terminal::tell(std::string_view message) {
   clear_progress();
-  write_error("assay: " + printable(message) + "\n");
+  write_error("assay: " + printable(with_options_spelled(message)) + "\n");
 }
 
 void Terminal::show(const Status& status) {

@@ -16,7 +16,7 @@ Questions read_questions(const CampaignOptions& options) {
     questions.queries.push_back(std::make_shared<const Query>(property, rewards));
   }
   if (!constants.empty() && options.system.simulate.empty()) {
-    throw InputError("--const: no model or property file has a constant " + constants.begin()->first);
+    throw InputError("[[--const]]: no model or property file has a constant " + constants.begin()->first);
   }
   return questions;
 }
@@ -33,10 +33,10 @@ Expectations expectations_of(const Questions& questions) {
 
 std::unique_ptr<Merger> chosen_merger(const CampaignOptions& options) {
   if (options.epsilon && options.merge != "hoeffding")
-    throw InputError("--epsilon goes with --merge hoeffding");
+    throw InputError("[[--epsilon]] goes with [[--merge hoeffding]]");
   if (options.merge == "evidence") return evidence_merger();
   if (options.merge == "hoeffding") return hoeffding_merger(options.epsilon.value_or(default_epsilon));
-  throw InputError("--merge is evidence or hoeffding, not `" + options.merge + "`");
+  throw InputError("[[--merge]] is evidence or hoeffding, not `" + options.merge + "`");
 }
 
 std::unique_ptr<Design> chosen_design(const CampaignOptions& options, const Questions& questions) {
@@ -47,7 +47,8 @@ std::unique_ptr<Design> chosen_design(const CampaignOptions& options, const Ques
   if (options.design == "auto") return ending_early(auto_design(questions));
   if (options.design == "random") return ending_early(random_design());
   if (options.design == "tree-gain") return tree_gain_design(absorbing);
-  throw InputError("without --model, --design is auto, random or tree-gain, not `" + options.design + "`");
+  throw InputError("without [[--model]], [[--design]] is auto, random or tree-gain, not `" + options.design +
+                   "`");
 }
 
 }  // namespace assay

@@ -21,7 +21,7 @@ constexpr std::size_t max_transitions_for_free_strategy = 20'000;
 CheckSettings settings_of(const CheckOptions& options) {
   const double precision = options.precision.value_or(default_precision);
   if (!(precision > 0 && precision < 1))
-    throw InputError("--precision must lie between 0 and 1, such as 1e-9");
+    throw InputError("[[--precision]] must lie between 0 and 1, such as 1e-9");
   return {precision, RewardRules(options.properties.rewards)};
 }
 
@@ -73,7 +73,7 @@ Findings check(const CheckOptions& options) {
   Constants constants = parse_constants(options.constants);
   const std::vector<Property> properties = read_property_options(options.properties, constants);
   if (!constants.empty() && model_format(options.model) != ModelFormat::prism)
-    throw InputError(options.model + " has no constants for --const to set");
+    throw InputError(options.model + " has no constants for [[--const]] to set");
   const TestRuns test = read_test_runs(options.test, options.callbacks);
   Findings findings{.model = std::make_shared<const Model>(read_played_model(options.model, constants, ""))};
   for (const Property& property : properties) {

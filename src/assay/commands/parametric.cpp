@@ -22,21 +22,24 @@ ParametricTask read_task(const std::string& path, const PropertyOptions& propert
   if (format_by_name(path).value_or(ModelFormat::prism) != ModelFormat::prism) {
     throw InputError(path + ": a model with parameters must be in PRISM's language");
   }
-  if (!properties.rewards.empty()) throw InputError("--reward is for black boxes; put rewards in the model");
+  if (!properties.rewards.empty())
+    throw InputError("[[--reward]] is for black boxes; put rewards in the model");
   Constants constants = parse_constants(options.constants);
   ParametricTask task{.properties = read_property_options(properties, constants)};
-  if (task.properties.empty()) throw InputError(R"(give a property, such as -p 'P<=0.05 [ F "lost" ]')");
+  if (task.properties.empty())
+    throw InputError(R"(give a property, such as `P<=0.05 [ F "lost" ]`, with [[--property]])");
   task.model = std::make_shared<ParametricModel>(build_parametric_model(*read_text(path), constants));
   return task;
 }
 
 void warn_of_misleading_options(const VerifyOptions& options, std::vector<std::string> model_inputs) {
   if (options.merge != VerifyOptions().merge || options.epsilon || !options.absorbing.empty())
-    options.callbacks.warn("--merge, --epsilon and --absorbing have no effect beside --model");
+    options.callbacks.warn(
+        "[[--merge]], [[--epsilon]] and [[--absorbing]] have no effect beside [[--model]]");
   const std::vector<std::string>& given = options.system.inputs;
   std::erase_if(model_inputs, [&](const std::string& input) { return std::ranges::contains(given, input); });
   if (given.empty() || model_inputs.empty()) return;
-  options.callbacks.warn("--inputs leaves out `" + abridged(joined(model_inputs, "`, `")) +
+  options.callbacks.warn("[[--inputs]] leaves out `" + abridged(joined(model_inputs, "`, `")) +
                          "`: no run will test that part of the model, but the verdict still covers it");
 }
 
@@ -59,14 +62,15 @@ Findings verify_parametric(const VerifyOptions& options) {
 Findings regions(const RegionsOptions& options) {
   const double unknown_share = options.precision.value_or(default_unknown_share);
   if (!(unknown_share > 0 && unknown_share < 1)) {
-    throw InputError("--precision must lie between 0 and 1, such as 0.001");
+    throw InputError("[[--precision]] must lie between 0 and 1, such as 0.001");
   }
   check_savable(options.save, {options.model, options.properties.file});
   const auto limit = limit_threads(options.threads);
   const ParametricTask task = read_task(options.model, options.properties, options);
   if (task.properties.size() > 1) throw InputError("regions takes one property at a time");
   const StatedPrior stated = parse_priors(options.priors, task.model->parameters);
-  if (!stated.simplices.empty()) throw InputError("regions takes only ranges in --prior, such as a=0.2..0.8");
+  if (!stated.simplices.empty())
+    throw InputError("regions takes only ranges in [[--prior]], such as a=0.2..0.8");
   const ParameterSpace space(*task.model, stated.ranges);
   const Property& property = task.properties.front();
   Findings findings{.results = {{.property = property.text, .name = property.name}},
@@ -74,8 +78,8 @@ Findings regions(const RegionsOptions& options) {
                     .notes = range_notes(space)};
   if (findings.regions->volume.unknown > unknown_share) {
     findings.notes.emplace_back(
-        "Splitting reached its limit of work. Narrow the ranges with --prior, or fix parameters with "
-        "--const.");
+        "Splitting reached its limit of work. Narrow the ranges with [[--prior]], or fix parameters with "
+        "[[--const]].");
   }
   save_findings(findings, options);
   return findings;

@@ -15,7 +15,7 @@ namespace assay {
 namespace {
 
 TraceKind trace_kind(const RecordOptions& options) {
-  if (options.mealy && options.chain) throw InputError("give --mealy or --chain, not both");
+  if (options.mealy && options.chain) throw InputError("give [[--mealy]] or [[--chain]], not both");
   if (options.mealy) return TraceKind::mealy;
   return options.chain ? TraceKind::chain : TraceKind::mdp;
 }
@@ -67,7 +67,7 @@ void read_records(const RecordOptions& options, const Callbacks& callbacks, Alph
                                    .warn = callbacks.warn};
   for (const std::string& file : options.files) {
     if (format_by_name(file))
-      throw InputError(file + " is a model, not a file of runs: --simulate plays a model as the system");
+      throw InputError(file + " is a model, not a file of runs: [[--simulate]] plays a model as the system");
     read_traces(file, trace_options, alphabet, consume);
   }
   if (!options.next_run) return;
@@ -83,10 +83,10 @@ void read_records(const RecordOptions& options, const Callbacks& callbacks, Alph
 Model read_played_model(const std::string& path, const Constants& constants, const std::string& truth) {
   if (model_format(path) != ModelFormat::prism) {
     if (truth.empty()) return read_model(path);
-    throw InputError("--truth needs a PRISM model with parameters, and " + path + " is none");
+    throw InputError("[[--truth]] needs a PRISM model with parameters, and " + path + " is none");
   }
   if (truth.empty()) return parse_prism(read_text(path), constants);
-  return build_simulated_model(*read_text(path), constants, parse_constants(truth, "--truth"));
+  return build_simulated_model(*read_text(path), constants, parse_constants(truth, "[[--truth]]"));
 }
 
 }  // namespace assay

@@ -33,19 +33,20 @@ void require_judgeable(const Expression& top, bool uses_reward_structure,
                        const std::optional<ParametricModel>& lent) {
   const bool is_nested = std::ranges::any_of(top.operands, has_operators);
   if (!lent && is_nested) {
-    throw InputError(top.where,
-                     "outputs do not show the operators inside this formula: give the model with --model");
+    throw InputError(
+        top.where, "outputs do not show the operators inside this formula: give the model with [[--model]]");
   }
   if (!lent && uses_reward_structure) {
-    throw InputError(top.where,
-                     "outputs do not show these rewards: give the model that has them with --model, or say "
-                     "what earns them with --reward");
+    throw InputError(
+        top.where,
+        "outputs do not show these rewards: give the model that has them with [[--model]], or say "
+        "what earns them with [[--reward]]");
   }
   if (lent && lent->model.has_parameters &&
       (is_nested || (uses_reward_structure && has_parametric_rewards(*lent)))) {
     throw InputError(
         top.where,
-        "judging a run by this takes the values of the model's parameters: give them with --const");
+        "judging a run by this takes the values of the model's parameters: give them with [[--const]]");
   }
 }
 
@@ -54,22 +55,23 @@ void require_shown_labels(const Query& query, const Strategy& strategy) {
   for (const std::string& label : query.labels()) {
     const auto shows = [&](const std::string& output) { return shows_label(output, label); };
     if (is_built_in_label(label) && std::ranges::none_of(strategy.alphabet.outputs.names(), shows))
-      throw InputError("outputs do not show the label \"" + label + "\": give the model with --model");
+      throw InputError("outputs do not show the label \"" + label + "\": give the model with [[--model]]");
   }
 }
 
 }  // namespace
 
 Findings replay(const ReplayOptions& options) {
-  if (options.runs == 0) throw InputError("--runs must be at least 1");
-  if (!options.system.names_one()) throw InputError("name a system with --run, --connect or --simulate");
+  if (options.runs == 0) throw InputError("[[--runs]] must be at least 1");
+  if (!options.system.names_one())
+    throw InputError("name a system with [[--run]], [[--connect]] or [[--simulate]]");
   check_savable(options.save, {options.strategy, options.model, options.log});
   const auto strategy = std::make_shared<const Strategy>(parse_strategy(read_text(options.strategy)));
   Constants constants = parse_constants(options.constants);
   std::vector<Property> properties = read_property_options(options.properties, constants);
   const bool uses_own_property = properties.empty();
   if (uses_own_property && strategy->property.empty())
-    throw InputError("the strategy names no property: give one with -p");
+    throw InputError("the strategy names no property: give one with [[--property]]");
   if (uses_own_property) properties.push_back(parse_property(strategy->property));
   const RewardRules rewards(options.properties.rewards.empty() ? strategy->rewards
                                                                : options.properties.rewards);

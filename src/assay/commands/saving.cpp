@@ -24,6 +24,12 @@ void refuse_repeated_files(const std::vector<std::string>& paths) {
   }
 }
 
+void spell_options(Findings& findings, const OptionSpelling& spelling) {
+  const auto spell = [&](std::string& sentence) { sentence = with_options_spelled(sentence, spelling); };
+  for (std::string& note : findings.notes) spell(note);
+  for (Result& result : findings.results) spell(result.reason);
+}
+
 }  // namespace
 
 void check_savable(const SaveOptions& save, std::vector<std::string> sources) {
@@ -34,7 +40,8 @@ void check_savable(const SaveOptions& save, std::vector<std::string> sources) {
   if (!save.report.empty()) check_writable(save.report);
 }
 
-void save_findings(const Findings& findings, const CommonOptions& options) {
+void save_findings(Findings& findings, const CommonOptions& options) {
+  spell_options(findings, options.callbacks.spelling);
   const SaveOptions& save = options.save;
   const auto can_save = [&](const std::string& path, const void* content, const std::string& what) {
     if (!path.empty() && content == nullptr)

@@ -9,8 +9,9 @@ namespace assay {
 /// named twice among the results and the `sources`.
 void check_savable(const SaveOptions& save, std::vector<std::string> sources = {});
 
-/// Writes the model, the report and the strategy: that of the first property that fails, or else the first
-/// there is. It warns of a file that the findings hold nothing for.
-void save_findings(const Findings& findings, const CommonOptions& options);
+/// Spells the options that the findings name. Then it writes the model, the report and the strategy: that of
+/// the first property that fails, or else the first there is. It warns of a file that the findings hold
+/// nothing for.
+void save_findings(Findings& findings, const CommonOptions& options);
 
 }  // namespace assay

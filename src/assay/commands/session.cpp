@@ -20,18 +20,19 @@ namespace {
 void check_options(const CampaignOptions& options) {
   check_system_options(options.system);
   if (!options.system.names_one() && !options.records.names_some()) {
-    throw InputError("name a system with --run, --connect or --simulate, or give a file of recorded runs");
+    throw InputError(
+        "name a system with [[--run]], [[--connect]] or [[--simulate]], or give a file of recorded runs");
   }
   if (!options.system.names_one() && !options.log.empty()) {
-    throw InputError("--log is for the runs of a system; without one, give the log as a trace file");
+    throw InputError("[[--log]] is for the runs of a system; without one, give the log as a trace file");
   }
   if (!(options.confidence > 0 && options.confidence < 1)) {
-    throw InputError("--confidence must lie between 0 and 1, such as 0.95");
+    throw InputError("[[--confidence]] must lie between 0 and 1, such as 0.95");
   }
   if (options.budget == 0 && !options.records.names_some() && options.log.empty()) {
-    throw InputError("--budget must be at least 1");
+    throw InputError("[[--budget]] must be at least 1");
   }
-  if (options.run_length == 0U) throw InputError("--run-length must be at least 1");
+  if (options.run_length == 0U) throw InputError("[[--run-length]] must be at least 1");
   std::vector<std::string> sources = options.records.files;
   sources.insert(sources.end(), {options.system.simulate, options.properties.file, options.log});
   if (!options.log.empty()) sources.push_back(options.log + ".stakes");
@@ -66,7 +67,7 @@ Alphabet alphabet_of(const std::vector<std::string>& inputs) {
 void require_rewarded_inputs(const PropertyOptions& properties, const Alphabet& alphabet) {
   for (const std::string& input : RewardRules(properties.rewards).inputs()) {
     if (alphabet.inputs.find(input).exists()) continue;
-    throw InputError("--reward names the input `" + input + "`, but the inputs are " +
+    throw InputError("[[--reward]] names the input `" + input + "`, but the inputs are " +
                      abridged(joined(alphabet.inputs.names(), ", ")));
   }
 }

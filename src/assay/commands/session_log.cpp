@@ -15,7 +15,7 @@ std::string make_temporary_folder() {
   std::error_code error;
   std::string folder = std::filesystem::temp_directory_path(error) / "assay-XXXXXX";
   if (error || ::mkdtemp(folder.data()) == nullptr) {
-    throw InputError("cannot make a temporary file for the runs: set TMPDIR, or give --log");
+    throw InputError("cannot make a temporary file for the runs: set TMPDIR, or give [[--log]]");
   }
   return folder;
 }
@@ -39,7 +39,7 @@ SessionLog::~SessionLog() {
 void SessionLog::keep() {
   if (!log_ || log_->run_count() == 0 || temporary_folder_.empty()) return;
   temporary_folder_.clear();
-  callbacks_.warn(fmt::format("the {} finished runs are kept. To carry on from them, add --log {}",
+  callbacks_.warn(fmt::format("the {} finished runs are kept. To carry on from them, add [[--log {}]]",
                               log_->run_count(), log_->path()));
 }
 

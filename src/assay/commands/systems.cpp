@@ -57,11 +57,12 @@ std::shared_ptr<Runner> open_simulator(const CampaignOptions& options) {
 void check_system_options(const SystemOptions& options) {
   const int named = int{!options.run.empty()} + int{!options.connect.empty()} +
                     int{!options.simulate.empty()} + int{options.runner != nullptr};
-  if (named > 1) throw InputError("give only one of --run, --connect and --simulate");
-  if (!options.truth.empty() && options.simulate.empty()) throw InputError("--truth goes with --simulate");
-  if (!(options.timeout > 0)) throw InputError("--timeout must be more than 0 seconds");
+  if (named > 1) throw InputError("give only one of [[--run]], [[--connect]] and [[--simulate]]");
+  if (!options.truth.empty() && options.simulate.empty())
+    throw InputError("[[--truth]] goes with [[--simulate]]");
+  if (!(options.timeout > 0)) throw InputError("[[--timeout]] must be more than 0 seconds");
   if (options.jobs == 0 || options.jobs > most_jobs) {
-    throw InputError(fmt::format("--jobs must be from 1 to {}", most_jobs));
+    throw InputError(fmt::format("[[--jobs]] must be from 1 to {}", most_jobs));
   }
 }
 

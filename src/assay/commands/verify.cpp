@@ -10,7 +10,7 @@ namespace {
 
 Findings verify_black_box(const VerifyOptions& options) {
   if (options.stop != "safe" || !options.priors.empty())
-    throw InputError("--stop and --prior go with --model");
+    throw InputError("[[--stop]] and [[--prior]] go with [[--model]]");
   const Questions questions = read_questions(options);
   for (const auto& query : questions.queries) require_verifiable(*query);
   std::unique_ptr<Merger> merger = chosen_merger(options);
@@ -25,7 +25,7 @@ Findings verify_black_box(const VerifyOptions& options) {
 
 Findings verify(const VerifyOptions& options) {
   if (options.properties.texts.empty() && options.properties.file.empty()) {
-    throw InputError(R"(give a property to verify, such as -p 'P<=0.05 [ F "lost" ]')");
+    throw InputError(R"(give a property to verify, such as `P<=0.05 [ F "lost" ]`, with [[--property]])");
   }
   check_savable(options.save, {options.model, options.log});
   return options.model.empty() ? verify_black_box(options) : verify_parametric(options);

@@ -30,7 +30,7 @@ Model read_model(const std::string& path, std::string_view constants) {
     throw InputError(fmt::format("{} is a drawing, and cannot be read as a model", path));
   if (format == ModelFormat::prism)
     return parse_prism(read_text(path), parse_constants(std::string(constants)));
-  if (!constants.empty()) throw InputError(fmt::format("{} has no constants for --const to set", path));
+  if (!constants.empty()) throw InputError(fmt::format("{} has no constants for [[--const]] to set", path));
   return format == ModelFormat::dot ? parse_dot(read_text(path)) : parse_drn(read_text(path));
 }
 

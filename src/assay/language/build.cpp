@@ -93,7 +93,7 @@ Model build_simulated_model(Source file, const Constants& constants, const Const
   Constants all = constants;
   for (const auto& [name, value] : truth) {
     if (!all.emplace(name, value).second) {
-      throw InputError(value->where, fmt::format("'{}' is given with --const as well", name));
+      throw InputError(value->where, fmt::format("'{}' is given with [[--const]] as well", name));
     }
   }
   Model model = build_model(std::move(file), all);

@@ -58,7 +58,7 @@ std::size_t Absorbing::steps_until_absorbed(RunView run, const Alphabet& alphabe
   while (steps < run.steps.size() && !by_output_[last]) last = run.steps[steps++].output;
   for (const auto [input, output] : run.steps.subspan(steps)) {
     if (output == last || output == disabled_output) continue;
-    throw InputError(fmt::format("--absorbing: the system does leave `{}`: `{}` led from there to `{}`",
+    throw InputError(fmt::format("[[--absorbing]]: the system does leave `{}`: `{}` led from there to `{}`",
                                  abridged(alphabet.outputs[last]), abridged(alphabet.inputs[input]),
                                  abridged(alphabet.outputs[output])));
   }

@@ -17,9 +17,13 @@ struct Step {
 struct Run {
   OutputId initial;
   std::vector<Step> steps;
+  /// The system died or hung after `steps`. What these have not decided counts against the requirement.
+  bool died = false;
+  /// If it died: the input that got no reply, or none if that was the reset.
+  InputId unanswered;
 
   /// The requests it took; the reset is one.
-  std::size_t cost() const { return steps.size() + 1; }
+  std::size_t cost() const { return steps.size() + (unanswered.exists() ? 2 : 1); }
   bool operator==(const Run&) const = default;
 };
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "assay/base/error.hpp"
 
 namespace assay {
@@ -12,10 +14,17 @@ void RunStore::add(const Run& run) {
   }
   // Room that is never used costs nothing, whereas each move touches fresh pages.
   if (tape_.size() + run.cost() > tape_.capacity()) tape_.reserve(4 * (tape_.size() + run.cost()));
+  if (run.died) deaths_.emplace_back(run_count(), run.unanswered);
   tape_.back().output = run.initial;
   tape_.insert(tape_.end(), run.steps.begin(), run.steps.end());
   first_.push_back(static_cast<std::uint32_t>(tape_.size()));
   tape_.emplace_back();
+}
+
+void RunStore::mark_death(std::size_t run, RunView& view) const {
+  const auto found = std::ranges::lower_bound(deaths_, run, {}, &std::pair<std::size_t, InputId>::first);
+  view.died = found != deaths_.end() && found->first == run;
+  if (view.died) view.unanswered = found->second;
 }
 
 }  // namespace assay

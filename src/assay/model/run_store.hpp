@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "assay/model/run.hpp"
@@ -12,6 +13,8 @@ namespace assay {
 struct RunView {
   OutputId initial;
   std::span<const Step> steps;
+  bool died = false;  ///< These two are as in `Run`.
+  InputId unanswered;
 };
 
 /// All the runs so far, end to end, at eight bytes a step.
@@ -24,8 +27,12 @@ class RunStore {
   /// Resets count.
   std::size_t step_count() const { return first_.back(); }
   RunView operator[](std::size_t run) const {
-    return {tape_[first_[run]].output, tape().subspan(first_[run] + 1, first_[run + 1] - first_[run] - 1)};
+    RunView view{tape_[first_[run]].output,
+                 tape().subspan(first_[run] + 1, first_[run + 1] - first_[run] - 1)};
+    if (!deaths_.empty()) mark_death(run, view);
+    return view;
   }
+  std::size_t death_count() const { return deaths_.size(); }
 
   /// Every step in order. A reset is a step without an input, and one more of them closes the tape.
   std::span<const Step> tape() const { return tape_; }
@@ -36,8 +43,11 @@ class RunStore {
   static constexpr std::size_t most_steps = 2'000'000'000;
 
  private:
+  void mark_death(std::size_t run, RunView& view) const;
+
   std::vector<Step> tape_{Step{}};
   std::vector<std::uint32_t> first_{0};
+  std::vector<std::pair<std::size_t, InputId>> deaths_;  ///< Runs, in order, and their unanswered inputs.
 };
 
 }  // namespace assay

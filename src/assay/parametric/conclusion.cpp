@@ -77,7 +77,7 @@ std::string undecided_reason(const Study& study, const Question& question, const
     return "The runs leave likely values of the parameters on both sides of the threshold.";
   }
   return "The posterior favours one side, but the runs do not yet rule out every value on the other. "
-         "With --stop posterior that would do, at a higher risk of a wrong verdict.";
+         "With [[--stop posterior]] that would do, at a higher risk of a wrong verdict.";
 }
 
 /// The posterior narrows with the root of the steps, until it is small beside its distance from the

@@ -45,7 +45,7 @@ std::vector<std::string> range_notes(const ParameterSpace& space) {
     if (space.box()[axis].upper != 1 || !std::ranges::all_of(space.constraints(), is_met)) continue;
     notes.push_back(
         fmt::format("{0} is taken to be at most 1, though the model allows more; give it a range, "
-                    "such as --prior {0}=0..100, if it can be.",
+                    "such as [[--prior {0}=0..100]], if it can be.",
                     model.parameters[axis]));
   }
   return notes;

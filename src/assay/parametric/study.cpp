@@ -29,7 +29,7 @@ constexpr std::size_t fitting_starts = 128;
 StopRule stop_rule(const std::string& name) {
   if (name == "safe") return StopRule::safe;
   if (name == "posterior") return StopRule::posterior;
-  throw InputError(fmt::format("--stop is safe or posterior, and not `{}`", abridged(name)));
+  throw InputError(fmt::format("[[--stop]] is safe or posterior, and not `{}`", abridged(name)));
 }
 
 FunctionCounts difference(FunctionCounts counts, const FunctionCounts& less) {

@@ -49,7 +49,7 @@ class Narrator {
     for (const MemoryId memory : std::span(plan_).first(shown)) lines.push_back(plan_line(memory));
     if (shown < plan_.size())
       lines.push_back(
-          fmt::format("And {}; --strategy FILE saves them all.", counted(plan_.size() - shown, "more line")));
+          fmt::format("And {}; a saved strategy has them all.", counted(plan_.size() - shown, "more line")));
     return lines;
   }
 

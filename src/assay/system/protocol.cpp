@@ -92,8 +92,9 @@ class ProtocolSystem final : public System {
 
   [[noreturn]] void fail_in_silence() {
     fail(fmt::format("took more than {:g} s to reply", patience_.timeout.count()),
-         received_.empty() ? "Does it flush its output after each reply? If it is only slow, raise --timeout."
-                           : fmt::format("It sent {}, but no newline.", quotation(received_)));
+         received_.empty()
+             ? "Does it flush its output after each reply? If it is only slow, raise [[--timeout]]."
+             : fmt::format("It sent {}, but no newline.", quotation(received_)));
   }
 
   [[noreturn]] void fail(std::string_view what, const std::string& more = {}) {

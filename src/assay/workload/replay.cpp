@@ -44,13 +44,13 @@ class Replay : public Inquiry {
     Findings findings;
     for (const Tally& tally : tallies_) findings.results.push_back(tally.result(terms_.confidence));
     if (runs_ < wanted_runs_) {
-      findings.notes.push_back(fmt::format("It made only {} of the {} runs; --budget limits the steps.",
+      findings.notes.push_back(fmt::format("It made only {} of the {} runs; [[--budget]] limits the steps.",
                                            fmt::group_digits(runs_), fmt::group_digits(wanted_runs_)));
     }
     if (cut_off_ > 0) {
       findings.notes.push_back(
-          fmt::format("The limits of --run-length ({}) and --budget cut off {} of the runs.", run_length(),
-                      fmt::group_digits(cut_off_)));
+          fmt::format("The limits of [[--run-length]] ({}) and [[--budget]] cut off {} of the runs.",
+                      run_length(), fmt::group_digits(cut_off_)));
     }
     if (surprised_ > 0) {
       findings.notes.push_back(fmt::format(

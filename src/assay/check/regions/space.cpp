@@ -102,7 +102,7 @@ void ParameterSpace::require_volume() const {
   }
   throw InputError(fmt::format(
       "{} values of {} make every row of the model a distribution. Parameters lie between 0 and 1 unless "
-      "you give a range, such as --prior {}=2..5",
+      "you give a range, such as [[--prior {}=2..5]]",
       finds == 0 ? "no" : "too few", fmt::join(model_.parameters, ", "), model_.parameters.front()));
 }
 

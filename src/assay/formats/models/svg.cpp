@@ -35,7 +35,7 @@ std::string run_graphviz(const std::string& graph) {
   }
   const auto program = process::environment::find_executable("dot");
   if (program.empty())
-    throw InputError("an SVG needs Graphviz's `dot` on the PATH; --report draws the model without it");
+    throw InputError("an SVG needs Graphviz's `dot` on the PATH; [[--report]] draws the model without it");
   boost::asio::io_context context;
   const int status = process::process(context, program, {"-q", "-Tsvg"},
                                       process::process_stdio{input.get(), output.get(), {}})

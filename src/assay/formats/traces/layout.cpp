@@ -54,13 +54,13 @@ char find_separator(const CsvReader& reader, const TraceOptions& options) {
   if (options.separator.size() == 1 && !std::string_view("\"\r\n").contains(options.separator[0])) {
     return options.separator[0];
   }
-  if (!options.separator.empty()) throw InputError("--separator takes one character, or 'tab'");
+  if (!options.separator.empty()) throw InputError("[[--separator]] takes one character, or 'tab'");
   if (options.literal) return ',';
 
   const auto [comma, semicolon, tab, bar] = usual_separators(reader.opening(), ",;\t|");
   // A bar is at home inside symbols, so it counts only where nothing else does.
   if (comma + semicolon + tab > 1) {
-    reader.fail(1, fmt::format("lines have both {} and {}; say which parts the symbols with --separator",
+    reader.fail(1, fmt::format("lines have both {} and {}; say which parts the symbols with [[--separator]]",
                                comma ? "commas" : "tabs", semicolon ? "semicolons" : "tabs"));
   }
   if (semicolon || tab) return semicolon ? ';' : '\t';
@@ -146,12 +146,13 @@ std::string_view doubt_about_kind(std::span<const Cells> runs, std::size_t first
   const auto is_known_input = [&](const std::string& cell) { return known.inputs.find(cell).exists(); };
   if (known.inputs.size() > 0 && all_cells(runs, first_input, 2, is_known_input)) return {};
   if (roles_overlap(runs, first_input)) {
-    return "the same symbols stand for inputs and for outputs: use --chain if these runs list outputs alone";
+    return "the same symbols stand for inputs and for outputs: use [[--chain]] if these runs list outputs "
+           "alone";
   }
   if (unfinished_share(runs, first_input) <= most_unfinished_runs) return {};
   return first_input == 0
-             ? "many runs end on an input: leave out --mealy if they start with an output"
-             : "many runs end on an input: use --mealy if they have no initial output, or --chain "
+             ? "many runs end on an input: leave out [[--mealy]] if they start with an output"
+             : "many runs end on an input: use [[--mealy]] if they have no initial output, or [[--chain]] "
                "if they list outputs alone";
 }
 
@@ -182,10 +183,10 @@ TraceLayout find_layout(const CsvReader& reader, const TraceOptions& options, co
   if (sample.runs.empty()) return layout;
 
   const auto refuse = [&](std::string_view doubt) {
-    reader.fail(sample.first_line, fmt::format("{}, or --literal to read the file as it stands", doubt));
+    reader.fail(sample.first_line, fmt::format("{}, or [[--literal]] to read the file as it stands", doubt));
   };
   if (std::ranges::all_of(sample.runs, [](const Cells& run) { return run.size() == 1; })) {
-    refuse("every line is a single symbol: use --separator if it is not commas that part them");
+    refuse("every line is a single symbol: use [[--separator]] if it is not commas that part them");
   }
   if (starts_with_title(sample.runs)) {
     refuse(

@@ -96,7 +96,7 @@ class TraceReader {
     if (footer_line > 0) {
       csv_.fail(footer_line,
                 "the last line shares no symbol with the others, like a total or a note: put '# ' before it, "
-                "or use --literal to read it as a run");
+                "or use [[--literal]] to read it as a run");
     }
   }
 
@@ -173,7 +173,7 @@ class TraceReader {
     const bool is_new = known == run_named_.end();
     if (options_.kind == TraceKind::chain && !is_new) input = chain_input;
     if (input.empty()) {
-      if (options_.kind == TraceKind::mealy) throw InputError("this row has no input: leave out --mealy");
+      if (options_.kind == TraceKind::mealy) throw InputError("this row has no input: leave out [[--mealy]]");
       start_run(name, output);
     } else if (!is_new) {
       add_step(pending_[known->second], input, output);
@@ -181,7 +181,7 @@ class TraceReader {
       add_step(start_run(name, blank_output), input, output);
     } else {
       throw InputError(fmt::format(
-          "run '{}' starts with an input: use --mealy if runs have no initial output", abridged(name)));
+          "run '{}' starts with an input: use [[--mealy]] if runs have no initial output", abridged(name)));
     }
   }
 

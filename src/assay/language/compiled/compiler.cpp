@@ -24,7 +24,7 @@ Code Machine::compile(const Expr& expression) {
     throw InputError(
         expression->where,
         fmt::format("this depends on the parameter '{0}', but parameters may appear only in the "
-                    "arithmetic of probabilities and rewards; give it a value with --const {0}=VALUE",
+                    "arithmetic of probabilities and rewards; give it a value with [[--const {0}=VALUE]]",
                     parameter->name));
   }
   const std::uint32_t first = next_instruction();

@@ -47,7 +47,7 @@ InputError defined_by_itself(const Expression& use) {
 
 InputError has_no_value(const Expression& use) {
   return {use.where,
-          fmt::format("the constant '{0}' has no value; give it one with --const {0}=VALUE", use.name)};
+          fmt::format("the constant '{0}' has no value; give it one with [[--const {0}=VALUE]]", use.name)};
 }
 
 }  // namespace assay::language

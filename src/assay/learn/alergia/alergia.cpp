@@ -157,7 +157,7 @@ class HoeffdingMerger final : public Merger {
 
 std::unique_ptr<Merger> hoeffding_merger(double epsilon) {
   if (!(epsilon > 0 && epsilon <= 2))
-    throw InputError("--epsilon must be above 0 and at most 2, such as 0.05");
+    throw InputError("[[--epsilon]] must be above 0 and at most 2, such as 0.05");
   return std::make_unique<HoeffdingMerger>(epsilon);
 }
 

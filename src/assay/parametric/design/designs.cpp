@@ -122,8 +122,8 @@ ParametricDesign parametric_design(std::string_view name) {
   if (name == "auto") return by_separation;
   if (name == "confidence-gain") return by_confidence_gain;
   if (name == "random") return at_random;
-  throw InputError(
-      fmt::format("with --model, --design is auto, confidence-gain or random, and not `{}`", abridged(name)));
+  throw InputError(fmt::format(
+      "with [[--model]], [[--design]] is auto, confidence-gain or random, and not `{}`", abridged(name)));
 }
 
 std::optional<Route> audit(const Planner& planner, const FitTest& test, const RowTally& tally) {

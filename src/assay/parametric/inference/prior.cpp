@@ -61,7 +61,7 @@ Prior::Prior(const ParametricModel& model, const StatedPrior& stated)
   for (std::size_t finds = 0; finds < measuring_draws; ++tries) {
     if (try_to_draw(random, point)) ++finds;
     if (static_cast<double>(tries) * least_valid_share > static_cast<double>(2 * finds + 10)) {
-      throw InputError("--prior puts nearly all its weight on values for which a row is no distribution");
+      throw InputError("[[--prior]] puts nearly all its weight on values for which a row is no distribution");
     }
   }
   log_valid_share_ = std::log(static_cast<double>(measuring_draws) / static_cast<double>(tries));

@@ -41,7 +41,7 @@ class PriorReader {
 
  private:
   [[noreturn]] void refuse(const std::string& cause) const {
-    throw InputError(fmt::format("--prior {}: {}", abridged(text_), cause));
+    throw InputError(fmt::format("[[--prior {}]]: {}", abridged(text_), cause));
   }
   [[noreturn]] void refuse_form() const {
     refuse("write a range such as a=0.2..0.8, or a=beta(2,8), or a,b=dirichlet(5,1,2)");
@@ -76,7 +76,7 @@ class PriorReader {
   void read_family(const std::vector<std::uint32_t>& subjects, const std::string& family,
                    const std::vector<double>& numbers) {
     if (family == "uniform" && numbers.size() == 2) {
-      if (numbers[0] >= numbers[1]) refuse("a range goes from low to high; fix a value with --const");
+      if (numbers[0] >= numbers[1]) refuse("a range goes from low to high; fix a value with [[--const]]");
       for (const std::uint32_t subject : subjects) prior_.ranges[subject] = {numbers[0], numbers[1]};
     } else if (family == "beta" && numbers.size() == 2) {
       for (const std::uint32_t subject : subjects) add_dirichlet({subject}, numbers);

@@ -70,7 +70,7 @@ std::unique_ptr<Connection> tcp_connection(const std::string& address, Patience 
   const std::size_t colon = address.rfind(':');
   if (colon == 0 || colon == std::string::npos || address.contains('/') ||
       !is_port(address.substr(colon + 1))) {
-    throw InputError(fmt::format("--connect takes HOST:PORT, such as localhost:9000, not `{}`", address));
+    throw InputError(fmt::format("[[--connect]] takes HOST:PORT, such as localhost:9000, not `{}`", address));
   }
   std::string host = address.substr(0, colon);
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
