@@ -3,6 +3,7 @@
 #include <set>
 
 #include "assay/base/text.hpp"
+#include "assay/formats/models.hpp"
 #include "assay/formats/models/syntaxes.hpp"
 #include "assay/formats/strategies.hpp"
 #include "assay/model/output.hpp"
@@ -161,10 +162,84 @@ TEST(Dot, FaultsHaveTheirLine) {
   EXPECT_TRUE(
       refuses(":0.5", ":0.4", "file:4:1: in state q0, for the input 'a:b', the probabilities sum to 0.9"));
   EXPECT_TRUE(refuses(":0.5", ":0,5", "file:5:1: in state q0, an edge has the label"));
-  EXPECT_TRUE(refuses("q0->q1", "q0=>q1", "file:4:1: not a directed graph"));
+  EXPECT_TRUE(refuses("q0->q1", "q0=>q1", "file:4:4: not a directed graph"));
   EXPECT_TRUE(refuses("q0->q1", "q0->q2", "misspelt"));
   EXPECT_TRUE(refuses("__start0 -> ", "", "must mark the initial state"));
   EXPECT_TRUE(refuses("g {", std::string(100'000, '{'), "not a directed graph"));
+}
+
+Facts machine(std::string_view body) {
+  return facts_of(dot(fmt::format("digraph {{ __start0 -> a; {} }}", body)));
+}
+
+TEST(Dot, ReadsMooreMachinesAndDfasWhateverTheirInputs) {
+  for (const auto& [stay, go] :
+       {std::pair("0", "1"), {"wait", "push"}, {"GET /a", "GET /b"}, {"k:1", "k:2"}}) {
+    const std::string edges =
+        fmt::format(R"(a->a [label="{0}"]; a->b [label="{1}"]; b->b [label="{0}"])", stay, go);
+    const auto facts = [&](std::string_view first, std::string_view second) {
+      return Facts{fmt::format("start {} 1", first), fmt::format("{0} {1} {0} 1", first, stay),
+                   fmt::format("{} {} {} 1", first, go, second), fmt::format("{0} {1} {0} 1", second, stay)};
+    };
+    EXPECT_EQ(machine(R"(node [shape=record]; a [label="a|off"]; b [label="{ b | on }"];)" + edges),
+              facts("off", "on"));
+    if (std::string_view(stay).find_first_of("/:") != std::string_view::npos) continue;
+    EXPECT_EQ(machine("b [shape=doublecircle];" + edges), facts("rejecting", "accepting"));
+  }
+  EXPECT_TRUE(dot("digraph { __start0 -> a; a -> b [label=1]; b -> a [label=1] }").is_chain);
+  EXPECT_TRUE(is_refused([] { machine(R"(a -> a [label="go 0.5"])"); }, "expected one like"));
+  EXPECT_TRUE(is_refused([] { machine("a -> a [label=go]; a -> b [label=go]"); }, "no probabilities"));
+}
+
+TEST(Dot, FindsTheSlashAndTheColonOfAMealyMachine) {
+  const auto has = [](std::string_view first, std::string_view second, const std::string& fact) {
+    return machine(fmt::format(R"(a -> a [label="{}"]; a -> a [label="{}"])", first, second)).contains(fact);
+  };
+  EXPECT_TRUE(has("get/HTTP:404", "put/HTTP:204", "& get HTTP:404 1"));
+  EXPECT_TRUE(has("get/exit:0", "put/exit:1", "& put exit:1 1"));
+  EXPECT_TRUE(has("GET /a / text/html", "GET /b / 404", "& GET /a text/html 1"));
+  EXPECT_TRUE(has("GET /a/ok", "GET /b/gone", "& GET /b gone 1"));
+  EXPECT_TRUE(has("GET /a/ok:0.5", "GET /a/gone:0.5", "& GET /a gone 0.5"));
+  EXPECT_TRUE(
+      machine(R"(a -> b [label="get/text/html"]; b -> a [label="get/none"])").contains("& get text/html 1"));
+  EXPECT_TRUE(is_refused([] { machine(R"(a -> a [label="x/y/z"])"); }, "Put spaces round"));
+  EXPECT_TRUE(is_refused([] { machine(R"(a -> a [label="x / y\nz / w"])"); }, "file:1:"));
+}
+
+TEST(Dot, KnowsTheWholeLanguage) {
+  const Facts expected{"start café 1", "café go 日本&n<2 0.5", "café go café 0.5",
+                       "日本&n<2 stuck 日本&n<2 1"};
+  for (
+      const std::string_view body :
+      {R"(a [label=café]; 日本 [label="日本__n<2"]; a -> 日本 [label="go:0.5"]; a -> a [label="go:0.5"])",
+       R"(a [label=<<b>caf&#233;</b>>]; b [label=<日本&amp;n&lt;2<br/>>]; a -> {a b} [label=<go:<i>0.5</i>>])",
+       R"(rankdir=LR; /* a -> c */ Edge [label="go:" + "0.5"] a [label="ca\
+fé"] subgraph s { node [label="日本&n<2"]; b } a:n -> a:s:w -> b // end
+)"}) {
+    EXPECT_EQ(machine(body), expected) << body;
+  }
+  EXPECT_TRUE(is_refused([] { machine("a [label=<one<br/>two>]"); }, "several lines"));
+}
+
+TEST(Drn, KeepsNamesWithTheirRewardsBesideAnUnnamedOne) {
+  const auto earned = [](std::string_view names) {
+    const Model model = drn(fmt::format(
+        "@type: DTMC\n@reward_models\n{}\n@nr_states\n1\n@model\nstate 0 [1, 2, 3] init\naction 0\n0 : 1\n",
+        names));
+    std::string text;
+    for (const Rewards& rewards : model.rewards)
+      text += fmt::format("{}={} ", rewards.name, rewards.of_state[0]);
+    return text;
+  };
+  EXPECT_EQ(earned(" a b "), "=1 a=2 b=3 ");
+  EXPECT_EQ(earned("a  b \r"), "=2 a=1 b=3 ");
+  EXPECT_EQ(earned("a b  "), "=3 a=1 b=2 ");
+  EXPECT_EQ(earned("  a  b\tc"), "a=1 b=2 c=3 ");
+}
+
+TEST(Models, InFormatsThatAreNotSupportedAreRefusedByName) {
+  EXPECT_TRUE(is_refused([] { read_model("m.jani"); }, "JANI is not supported"));
+  EXPECT_TRUE(is_refused([] { read_model("m.TRA.gz"); }, "(.tra, .sta, .lab) are not supported"));
 }
 
 TEST(Drn, ReadsStormsFiles) {
@@ -278,9 +353,25 @@ TEST(Readers, SurviveFuzzing) {
                    "// assay: seen 0 a_b 0 3 1 1\n// assay: unknown 1\n// assay: earns r 2 0\ns0 ["));
   Model random_start = noted;
   random_start.starts = {{StateId(0), 0.5}, {StateId(1), 0.5}};
-  const std::vector<std::string> words{
-      "0",  "1", "-1", "1e999", "4294967295", "\"", "[", "\n", "%", "// assay: start 1\n", "// assay: shows ",
-      "->", "/"};
+  const std::vector<std::string> words{"0",
+                                       "1",
+                                       "-1",
+                                       "1e999",
+                                       "4294967295",
+                                       "\"",
+                                       "[",
+                                       "\n",
+                                       "%",
+                                       "// assay: start 1\n",
+                                       "// assay: shows ",
+                                       "->",
+                                       "/",
+                                       "<",
+                                       "{",
+                                       "&#",
+                                       "// assay: spare 1\n",
+                                       "shape=record",
+                                       "|"};
   const auto survives = [&](Model (*read)(std::string_view), const std::vector<std::string>& samples,
                             std::size_t rounds) {
     const auto exports_what_it_reads = [&](std::string_view text) {

@@ -9,7 +9,7 @@ import stormpy
 from aalpy.utils import load_automaton_from_file, save_automaton_to_file
 
 INPUTS = ["GET /a", "GET_/a", "module", 'a:"b"->c', "日本語"]
-OUTPUTS = ["init", "<script>x</script>", 'é, "not__lost"', "label\\", "max", "__start0", "lost"]
+OUTPUTS = ["init", "<script>x</script>", 'é, "not__lost"', "label\\", "minmax", "__start0", "lost"]
 LOST = 'Pmax=? [ F<=3 "lost" ]'
 
 QUEUE = """mdp
@@ -69,10 +69,57 @@ def test_awkward_symbols_load_everywhere(assay, tmp_path, starts):
     for export in (tmp_path / "model.prism", tmp_path / "model.drn"):
         assay.json("convert", model, export)
         assert value(assay, export, LOST) == expected
-        assert storm_value(export, LOST.replace("3", str(steps))) == expected
+        assert storm_value(export, LOST.replace("<=3", f"[{steps - 3},{steps}]")) == expected
     automaton = load_automaton_from_file(model, "mdp")
     assert reach(automaton.initial_state, steps) == expected
     assert len({name for state in automaton.states for name in state.transitions}) == len(INPUTS)
+
+
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [("F n=0", 0.25), ("F n<1", 0.25), ("F !up", 0.25), ("F n>=4", 0.5), ('F "deadlock"', 0)],
+)
+def test_what_was_never_tried_raises_no_maximum(assay, tmp_path, formula, expected):
+    ends = ["n=0&up=false", "n=3&up=true", "n=4&up=true", "n=4&up=true"]
+    (tmp_path / "runs.csv").write_text("".join(f"n=2&up=true,go,{end}\n" for end in ends * 25))
+    export, text = tmp_path / "model.prism", f"Pmax=? [ {formula} ]"
+    assay.json("learn", tmp_path / "runs.csv", "-o", export)
+    assert value(assay, export, text) == pytest.approx(expected)
+    assert storm_value(export, text) == pytest.approx(expected)
+
+
+def test_a_random_start_shows_no_value_and_is_skipped_as_the_manual_says(assay, tmp_path):
+    (tmp_path / "runs.csv").write_text("n=0,go,n=0\nn=1,go,n=2,go,n=2\nn=2,go,n=2\nn=2,go,n=2\n" * 25)
+    export = tmp_path / "model.prism"
+    assay.json("learn", tmp_path / "runs.csv", "-o", export)
+    assert storm_value(export, "Pmax=? [ F n=0 ]") == pytest.approx(0.25)
+    assert value(assay, export, "Pmax=? [ F<=1 n<2 ]") == pytest.approx(0.5)
+    assert storm_value(export, "Pmax=? [ F[1,2] n<2 ]") == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize(("loop", "stuck"), [("", 0.25), ("[] x=2 -> true;", 0)])
+def test_drn_keeps_deadlocks_and_what_never_holds_or_is_never_earned(assay, tmp_path, loop, stuck):
+    source, export = tmp_path / "model.prism", tmp_path / "model.drn"
+    source.write_text(
+        f"mdp module m x : [0..2]; [] x=0 -> 0.75:(x'=1) + 0.25:(x'=2); [] x=1 -> true; {loop} endmodule\n"
+        'label "never" = false; label "over" = x>0; rewards "free" x=0 : 0; endrewards'
+    )
+    assert assay.json("convert", source, export)["model"] == assay.json("check", export)["model"]
+    questions = {
+        'Pmax=? [ F "deadlock" ]': stuck,
+        'Pmax=? [ F "never" ]': 0,
+        'R{"free"}max=? [ F "over" ]': 0,
+    }
+    for text, expected in questions.items():
+        assert (value(assay, export, text), storm_value(export, text)) == (expected, expected)
+
+
+def test_an_output_named_init_keeps_its_meaning_under_the_name_that_is_given(assay, tmp_path):
+    source = tmp_path / "model.dot"
+    source.write_text("digraph { __start0 -> off; off -> init [label=0.25]; off -> dead [label=0.75] }")
+    for export in (tmp_path / "model.prism", tmp_path / "model.drn"):
+        assert 'ask them for "init_"' in assay.run("convert", source, export).stderr
+        assert value(assay, export, 'P=? [ F "init" ]') == storm_value(export, 'P=? [ F "init_" ]') == 0.25
 
 
 def test_variables_and_rewards_go_to_storm_and_come_back(assay, tmp_path):

@@ -41,14 +41,6 @@ Run run_of_symbols(std::span<const std::string> symbols, const TraceOptions& opt
 
 }  // namespace
 
-std::optional<ModelFormat> format_by_name(const std::string& path) {
-  try {
-    return model_format(path);
-  } catch (const InputError&) {
-    return std::nullopt;
-  }
-}
-
 std::vector<Property> read_property_options(const PropertyOptions& options, Constants& constants) {
   std::vector<Property> properties;
   std::ranges::transform(options.texts, std::back_inserter(properties), parse_property);

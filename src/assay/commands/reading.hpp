@@ -12,9 +12,6 @@
 
 namespace assay {
 
-/// None if the path's extension is not a model's.
-std::optional<ModelFormat> format_by_name(const std::string& path);
-
 /// Those of `-p`, then those of `--properties`. Takes the values that the file needs out of `constants`.
 std::vector<Property> read_property_options(const PropertyOptions& options, Constants& constants);
 

@@ -50,7 +50,11 @@ void save_findings(Findings& findings, const CommonOptions& options) {
   };
   const Result* featured = featured_result(findings);
   const Strategy* strategy = featured != nullptr ? featured->strategy.get() : nullptr;
-  if (can_save(save.model, findings.model.get(), "model")) write_model(save.model, *findings.model);
+  if (can_save(save.model, findings.model.get(), "model")) {
+    write_model(save.model, *findings.model);
+    for (const std::string& warning : export_warnings(save.model, *findings.model))
+      options.callbacks.warn(warning);
+  }
   if (can_save(save.strategy, strategy, "strategy")) write_whole(save.strategy, strategy_json(*strategy));
   if (!save.report.empty()) write_whole(save.report, findings_html(findings, save.command));
 }

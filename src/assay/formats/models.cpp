@@ -7,19 +7,46 @@
 #include "assay/base/files.hpp"
 #include "assay/base/text.hpp"
 #include "assay/formats/models/syntaxes.hpp"
+#include "assay/model/output.hpp"
 
 namespace assay {
 
-ModelFormat model_format(const std::string& path) {
+namespace {
+
+bool has_extension(const std::string& path, std::initializer_list<std::string_view> extensions) {
   const std::string name = lower_case(path);
-  const auto ends_in = [&](std::initializer_list<std::string_view> extensions) {
-    return std::ranges::any_of(extensions,
-                               [&](std::string_view extension) { return name.ends_with(extension); });
-  };
-  if (ends_in({".prism", ".nm", ".pm", ".sm"})) return ModelFormat::prism;
-  if (ends_in({".dot", ".gv"})) return ModelFormat::dot;
-  if (ends_in({".drn"})) return ModelFormat::drn;
-  if (ends_in({".svg"})) return ModelFormat::svg;
+  return std::ranges::any_of(extensions, [&](std::string_view extension) {
+    return name.ends_with(extension) || name.ends_with(std::string(extension) + ".gz");
+  });
+}
+
+ModelFormat written_format(const std::string& path) {
+  if (lower_case(path).ends_with(".gz")) throw InputError(path + ": assay reads gzip, but does not write it");
+  return model_format(path);
+}
+
+}  // namespace
+
+std::optional<ModelFormat> format_by_name(const std::string& path) {
+  if (has_extension(path, {".prism", ".nm", ".pm", ".sm"})) return ModelFormat::prism;
+  if (has_extension(path, {".dot", ".gv"})) return ModelFormat::dot;
+  if (has_extension(path, {".drn"})) return ModelFormat::drn;
+  if (has_extension(path, {".svg"})) return ModelFormat::svg;
+  if (has_extension(path, {".jani"})) {
+    throw InputError(
+        fmt::format("{}: JANI is not supported. Storm can export its states as .drn, which is", path));
+  }
+  if (has_extension(path, {".tra", ".sta", ".lab", ".srew", ".trew"})) {
+    throw InputError(
+        fmt::format("{}: PRISM's explicit files (.tra, .sta, .lab) are not supported. Give the .prism model, "
+                    "or a .drn file",
+                    path));
+  }
+  return std::nullopt;
+}
+
+ModelFormat model_format(const std::string& path) {
+  if (const auto format = format_by_name(path)) return *format;
   throw InputError(
       fmt::format("{}: a model's name must end in .prism, .dot or .drn, or .svg for a drawing", path));
 }
@@ -35,12 +62,28 @@ Model read_model(const std::string& path, std::string_view constants) {
 }
 
 void check_model_writable(const std::string& path) {
-  if (model_format(path) == ModelFormat::svg) require_graphviz();
+  if (written_format(path) == ModelFormat::svg) require_graphviz();
   check_writable(path);
 }
 
+std::vector<std::string> export_warnings(const std::string& path, const Model& model) {
+  const ModelFormat format = model_format(path);
+  std::vector<std::string> warnings;
+  if (format != ModelFormat::prism && format != ModelFormat::drn) return warnings;
+  for (const std::string_view label : {"init", "deadlock"}) {
+    const auto shows = [&](const std::string& output) { return shows_label(output, label); };
+    if (label == "deadlock" && format == ModelFormat::drn) continue;
+    if (!model.labels.contains(label) && std::ranges::none_of(model.alphabet.outputs.names(), shows))
+      continue;
+    warnings.push_back(
+        fmt::format(R"(PRISM and Storm keep the label "{0}" for their own use: in {1}, ask them for "{0}_")",
+                    label, path));
+  }
+  return warnings;
+}
+
 void write_model(const std::string& path, const Model& model) {
-  switch (model_format(path)) {
+  switch (written_format(path)) {
     case ModelFormat::prism:
       return write_whole(path, prism_text(model));
     case ModelFormat::dot:

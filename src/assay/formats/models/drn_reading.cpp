@@ -51,6 +51,7 @@ class DrnReader {
       if (!rewards.of_state.empty()) rewards.of_state.resize(states);
       if (!rewards.of_choice.empty()) rewards.of_choice.resize(model_.mdp.choice_count());
     }
+    name_rewards();
     std::vector<std::size_t> numbers(states);
     std::ranges::iota(numbers, 0);
     return restored(std::move(model_), read_notes(source_), numbers);
@@ -109,15 +110,45 @@ class DrnReader {
     } else if (key == "@parameters" || key == "@placeholders") {
       if (!value.empty()) fail("a model with parameters must be in PRISM's language");
     } else if (key == "@reward_models") {
-      while (!value.empty()) model_.rewards.push_back({.name = std::string(take_word(value))});
+      if (!value.empty()) reward_line_ = whole_line(value);
     } else if (key == "@nr_states") {
       state_count_ = count(value);
     } else if (key == "@nr_choices") {
       choice_count_ = count(value);
     } else if (key != "@value_type") {
       fail("unknown header");
+    } else if (value.contains("interval")) {
+      fail("probabilities that are intervals are not supported");
     }
     line_ = next;
+  }
+
+  /// With the blanks before it, if it starts a line.
+  std::string_view whole_line(std::string_view part) const {
+    const std::string_view text = source_->text;
+    const std::size_t at = part.data() - text.data();
+    const std::size_t last = text.find_last_not_of(" \t", at - 1);
+    return text[last] == '\n' ? text.substr(last + 1, at + part.size() - last - 1) : part;
+  }
+
+  /// Storm writes a blank after each name, the empty one included. So blanks count if names are too few.
+  void name_rewards() {
+    std::vector<std::string_view> names;
+    for (std::string_view rest = trimmed(reward_line_); !rest.empty();) names.push_back(take_word(rest));
+    if (names.size() < model_.rewards.size()) {
+      names.clear();
+      for (std::string_view rest = reward_line_; !rest.empty();) {
+        names.push_back(rest.substr(0, rest.find_first_of(" \t")));
+        rest.remove_prefix(std::min(names.back().size() + 1, rest.size()));
+      }
+      if (names.size() > model_.rewards.size())
+        fail_at(reward_line_, "with these blanks, the names do not match the lists of rewards");
+    }
+    model_.rewards.resize(std::max(model_.rewards.size(), names.size()));
+    for (std::size_t at = 0; at < names.size(); ++at) model_.rewards[at].name = names[at];
+    // `R=?` means the unnamed structure in Storm, and the first here.
+    std::ranges::stable_partition(model_.rewards,
+                                  [](const Rewards& rewards) { return rewards.name.empty(); });
   }
 
   /// Takes `[1, 0.5]` off the line, if it is there.
@@ -129,7 +160,6 @@ class DrnReader {
     for (std::size_t at = 0; !list.empty(); ++at) {
       const auto reward = parse_probability(take_until(list, ','));
       if (!reward || !std::isfinite(reward->value)) fail("a reward must be a number from 0 up");
-      // Storm lists an unnamed reward structure as a blank.
       if (at == model_.rewards.size()) model_.rewards.emplace_back();
       if (reward->value == 0) continue;
       (model_.rewards[at].*kind).resize(index + 1);
@@ -177,7 +207,7 @@ class DrnReader {
                              !earns(model_.mdp.choice_count());
     const InputId input = is_deadlock ? InputId() : input_named(name);
     try {
-      add_row(model_, input, std::move(branches));
+      add_row(model_, input, branches);
     } catch (const InputError& error) {
       fail_at(heading, error.what());
     }
@@ -210,6 +240,7 @@ class DrnReader {
   std::shared_ptr<const Source> source_;
   std::string_view rest_;
   std::string_view line_;
+  std::string_view reward_line_;
   std::size_t state_count_ = 0;
   std::optional<std::size_t> choice_count_;
   std::set<std::string> names_in_state_;

@@ -21,7 +21,9 @@ constexpr std::string_view keywords =
     "endinvariant"
     " endmodule endobservables endplayer endrewards endsystem exactlyOneOf false filter floor formula func "
     "global"
-    " idtmc imdp init int invariant label log lts ma max mdp min mod module nondeterministic observable"
+    " idtmc imdp init int invariant ipomdp label log lts ma max maxmax maxmin mdp min minmax minmin mod "
+    "module"
+    " nondeterministic observable"
     " observables of player pomdp popta pow prob probabilistic pta rate rewards round sin smg stochastic "
     "system"
     " true __NOLABEL__ ";
@@ -64,7 +66,7 @@ StateId add_dummy_start(Model& model) {
     branches.push_back({state, {model.starts_are_alternatives ? 1.0 / model.starts.size() : probability}});
   }
   if (model.alphabet.inputs.size() == 0) model.alphabet.inputs.intern(chain_input);
-  add_row(model, InputId(0), std::move(branches));
+  add_row(model, InputId(0), branches);
   end_state(model);
   model.starts = {{dummy}};
   model.output.push_back(model.alphabet.outputs.intern(blank_output));
@@ -133,8 +135,8 @@ std::string Portable::heading() const {
   }
   if (dummy_start.exists()) {
     text += fmt::format(
-        "// State {} is a dummy that stands for the reset. Other tools count one step more than assay "
-        "does.\n",
+        "// State {} is a dummy that stands for the reset. In other tools, skip it: X (FORMULA), or "
+        "F[1,k+1] for F<=k.\n",
         dummy_start);
     append_note(text, "start",
                 {std::to_string(dummy_start), model.starts_are_alternatives ? "alternatives" : "random"});
@@ -146,6 +148,16 @@ std::string Portable::heading() const {
     append_note(text, "unknown", {std::to_string(model.unknown)});
   }
   return text;
+}
+
+std::optional<std::vector<StateId>> Portable::own_states(std::string_view label) const {
+  if (const auto declared = model.labels.find(label); declared != model.labels.end())
+    return members(declared->second);
+  std::vector<StateId> states;
+  for (const StateId state : model.mdp.states()) {
+    if (shows_label(model.alphabet.outputs[model.output[state]], label)) states.push_back(state);
+  }
+  return states.empty() ? std::nullopt : std::optional(states);
 }
 
 std::string_view Portable::input_name(ChoiceId choice) const {

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -33,6 +34,8 @@ struct Portable {
   /// Adds the counts of a learned model's row.
   void append_row_note(std::string& text, StateId state, ChoiceId choice) const;
   void append_output_note(std::string& text, StateId state) const;
+  /// Where a label holds, if the model shows or declares it.
+  std::optional<std::vector<StateId>> own_states(std::string_view label) const;
   /// By choice; empty for the loop of a state with no enabled input.
   std::string_view input_name(ChoiceId choice) const;
 

@@ -27,13 +27,28 @@ struct ShownVariable {
   int high = INT32_MIN;
 
   std::string value_text(StateId state) const {
-    const int value = values[state].value_or(low);
+    const int value = values[state].value_or(is_boolean ? 0 : low);
     return is_boolean ? fmt::to_string(value != 0) : fmt::to_string(value);
   }
 };
 
 std::string_view variable_name(std::string_view proposition) {
   return proposition.contains('=') ? trimmed(take_until(proposition, '=')) : std::string_view();
+}
+
+/// A state that shows nothing must not seem to show a value, so it gets one below the rest. The dummy may
+/// have the value on which all starts agree.
+void fill_gaps(ShownVariable& variable, const Portable& portable) {
+  const Model& model = portable.model;
+  if (const StateId dummy = portable.dummy_start; dummy.exists()) {
+    const Indices<std::size_t> starts = model.mdp.transitions(model.mdp.choices(dummy)[0]);
+    variable.values[dummy] = variable.values[model.mdp.target[starts[0]]];
+    for (const std::size_t start : starts) {
+      if (variable.values[model.mdp.target[start]] != variable.values[dummy]) variable.values[dummy].reset();
+    }
+  }
+  if (std::ranges::count(variable.values, std::optional<int>()) > (model.unknown.exists() ? 1 : 0))
+    --variable.low;
 }
 
 /// Those that have a whole value in every state of the system itself. The rest are written as labels.
@@ -61,7 +76,9 @@ std::map<std::string_view, ShownVariable> find_variables(const Portable& portabl
       return true;
     });
     variable.is_boolean &= variable.low >= 0 && variable.high <= 1;
-    if (is_whole) variables.emplace(name, std::move(variable));
+    if (!is_whole) continue;
+    fill_gaps(variable, portable);
+    variables.emplace(name, std::move(variable));
   }
   return variables;
 }
@@ -130,6 +147,8 @@ class PrismWriter {
 
   std::string update(StateId from, StateId to) const {
     std::string text = fmt::format("({}'={})", counter_, to);
+    // Any new value would satisfy some condition, and raise its maximum.
+    if (to == model().unknown) return text;
     for (const auto& [name, variable] : variables_) {
       if (variable.values[from] != variable.values[to])
         text += fmt::format("&({}'={})", variable.name, variable.value_text(to));
@@ -141,7 +160,11 @@ class PrismWriter {
     const Mdp& mdp = model().mdp;
     portable_.append_output_note(text_ += '\n', state);
     for (const ChoiceId choice : mdp.choices(state)) {
-      if (!model().input[choice].exists()) continue;
+      if (!model().input[choice].exists()) {
+        // The sink is no deadlock of the system.
+        if (state == model().unknown) text_ += fmt::format("  [] {} -> true;\n", guard(state));
+        continue;
+      }
       portable_.append_row_note(text_, state, choice);
       std::vector<std::string> branches;
       for (const std::size_t transition : mdp.transitions(choice)) {

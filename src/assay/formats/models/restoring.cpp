@@ -7,52 +7,27 @@
 #include "assay/base/text.hpp"
 #include "assay/formats/models/notes.hpp"
 #include "assay/formats/models/portable.hpp"
+#include "assay/formats/models/rows.hpp"
 #include "assay/model/output.hpp"
 
 namespace assay {
 namespace {
 
-template <class Values>
-void erase_range(Values& values, std::size_t first, std::size_t last) {
-  if (!values.empty()) values.erase(values.begin() + first, values.begin() + last);
-}
-
-/// Removes a state that nothing leads to.
-void remove_state(Model& model, StateId gone) {
-  Mdp& mdp = model.mdp;
-  const auto [first_choice, last_choice] = mdp.choices(gone);
-  const std::uint32_t first = mdp.first_transition[first_choice];
-  const std::uint32_t last = mdp.first_transition[last_choice];
-  erase_range(mdp.target, first, last);
-  erase_range(mdp.probability, first, last);
-  erase_range(model.counts, first, last);
-
-  erase_range(mdp.first_transition, first_choice, last_choice);
-  for (std::uint32_t& later : std::span(mdp.first_transition).subspan(first_choice)) later -= last - first;
-  erase_range(model.input, first_choice, last_choice);
-
-  erase_range(mdp.first_choice, gone, gone + 1);
-  for (std::uint32_t& later : std::span(mdp.first_choice).subspan(gone)) later -= last_choice - first_choice;
-  erase_range(model.output, gone, gone + 1);
-  for (auto& [label, states] : model.labels) erase_range(states, gone, gone + 1);
-  for (Rewards& rewards : model.rewards) {
-    erase_range(rewards.of_state, gone, gone + 1);
-    erase_range(rewards.of_choice, first_choice, last_choice);
-  }
-
-  const auto renumber = [&](StateId& state) {
-    if (state.exists() && state > gone) state = StateId(state - 1);
-  };
-  std::ranges::for_each(mdp.target, renumber);
-  for (Start& start : model.starts) renumber(start.state);
-  renumber(model.unknown);
-}
-
 class Restorer {
  public:
   Restorer(Model model, std::span<const Note> notes, std::span<const std::size_t> numbers)
       : model_(std::move(model)), notes_(notes) {
-    for (const StateId state : model_.mdp.states()) state_numbered_.emplace(numbers[state], state);
+    StateSet gone(model_.mdp.state_count());
+    for (const Note& note : notes) {
+      if (note.kind == "unknown") join_copies(note.count(0), numbers, gone);
+      if (note.kind == "spare") mark_spare(note, numbers, gone);
+    }
+    for (std::size_t kept = 0; const StateId state : model_.mdp.states()) {
+      if (!gone[state]) state_numbered_.emplace(numbers[state], StateId(kept++));
+    }
+    if (std::ranges::contains(gone, true)) remove_states(model_, gone);
+    // An export spells a label of its own `deadlock_`.
+    model_.labels.erase("deadlock");
   }
 
   Model restore() && {
@@ -76,6 +51,35 @@ class Restorer {
 
   void for_each(std::string_view kind, void (Restorer::*action)(const Note&)) {
     for (const Note& note : of_kind(kind)) (this->*action)(note);
+  }
+
+  /// In PRISM's language, the sink has a copy for each value of the variables.
+  void join_copies(std::size_t number, std::span<const std::size_t> numbers, StateSet& gone) {
+    const StateId first(std::ranges::find(numbers, number) - numbers.begin());
+    const auto redirect = [&](StateId& state) {
+      if (numbers[state] == number) state = first;
+    };
+    std::ranges::for_each(model_.mdp.target, redirect);
+    std::ranges::for_each(model_.starts, redirect, &Start::state);
+    for (const StateId state : model_.mdp.states()) {
+      if (numbers[state] == number && state != first) gone[state] = true;
+    }
+  }
+
+  void mark_spare(const Note& note, std::span<const std::size_t> numbers, StateSet& gone) const {
+    const StateId spare(std::ranges::find(numbers, note.count(0)) - numbers.begin());
+    if (spare == numbers.size()) return;
+    if (std::ranges::contains(model_.starts, spare, &Start::state))
+      note.fail("this state is no longer spare");
+    gone[spare] = true;
+    for (const StateId state : model_.mdp.states()) {
+      for (const ChoiceId choice : model_.mdp.choices(state)) {
+        for (const std::size_t transition : model_.mdp.transitions(choice)) {
+          if (state != spare && model_.mdp.target[transition] == spare)
+            note.fail("this state is no longer spare");
+        }
+      }
+    }
   }
 
   /// Nothing if the state cannot be reached.
@@ -128,7 +132,15 @@ class Restorer {
     }
   }
 
-  void restore_sink(const Note& note) { model_.unknown = state_at(note, 0); }
+  void restore_sink(const Note& note) {
+    model_.unknown = state_at(note, 0);
+    if (!model_.unknown.exists()) return;
+    // Its loop is there only so that other tools see no deadlock.
+    const Indices<ChoiceId> choices = model_.mdp.choices(model_.unknown);
+    const Indices<std::size_t> loop = model_.mdp.transitions(choices[0]);
+    if (choices.size() == 1 && loop.size() == 1 && model_.mdp.target[loop[0]] == model_.unknown)
+      model_.input[choices[0]] = InputId();
+  }
 
   void restore_outputs() {
     for (const Note& note : of_kind("shows")) {
@@ -177,11 +189,11 @@ class Restorer {
       const InputId id = add_input(alphabet, note.words.back(), note);
       if (written.exists()) inputs[written] = id;
     }
-    for (const InputId id : model_.alphabet.inputs.ids()) {
-      if (!inputs[id].exists()) inputs[id] = add_input(alphabet, model_.alphabet.inputs[id], notes_.front());
-    }
     for (InputId& input : model_.input) {
-      if (input.exists()) input = inputs[input];
+      if (!input.exists()) continue;
+      if (!inputs[input].exists())
+        inputs[input] = add_input(alphabet, model_.alphabet.inputs[input], notes_.front());
+      input = inputs[input];
     }
     model_.alphabet.inputs = std::move(alphabet.inputs);
 
@@ -216,7 +228,9 @@ class Restorer {
       model_.starts.push_back({mdp.target[transition], mdp.probability[transition]});
     }
     model_.starts_are_alternatives = note.words.back() == "alternatives";
-    remove_state(model_, dummy);
+    StateSet gone(mdp.state_count());
+    gone[dummy] = true;
+    remove_states(model_, gone);
     state_numbered_.clear();
   }
 

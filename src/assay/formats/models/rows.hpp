@@ -1,8 +1,8 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string_view>
-#include <vector>
 
 #include "assay/model/model.hpp"
 
@@ -22,10 +22,13 @@ struct Branch {
 };
 
 /// Adds a choice, with one transition for each distinct target. Throws `InputError` unless the branches sum
-/// to 1, but for rounding.
-void add_row(Model& model, InputId input, std::vector<Branch> branches);
+/// to 1, but for rounding. It sorts them.
+void add_row(Model& model, InputId input, std::span<Branch> branches);
 
 /// Ends a state, with a loop if it has no choice.
 void end_state(Model& model);
+
+/// Removes states that no other leads to. The rest keep their order.
+void remove_states(Model& model, const StateSet& gone);
 
 }  // namespace assay
