@@ -322,7 +322,7 @@ TEST(Strategies, AreValidated) {
   const auto refuses = [](std::string_view from, std::string_view to, std::string_view cause) {
     return is_refused([&] { parse_strategy(source_of(replaced(strategy_file, from, to))); }, cause);
   };
-  EXPECT_TRUE(refuses(": 1,", ": 2,", "has version 2"));
+  EXPECT_TRUE(refuses(": 1,", ": 3,", "has version 3"));
   EXPECT_TRUE(refuses(": 1,", ": 1", "file:4:"));
   EXPECT_TRUE(refuses(R"(["retry","send"])", R"(["Retry"])",
                       "memories/0/rules/0/send/0: 'Retry' is not among the inputs"));

@@ -92,6 +92,7 @@ std::vector<Experiment> Campaign::plan(std::size_t instances, Random& random) {
   const std::size_t usual_cost = new_runs_ == 0 ? steps_left() : new_steps_ / new_runs_;
   for (Experiment& experiment : batch) {
     experiment.seed = random();
+    experiment.is_timed = find_measure(alphabet_.measures, elapsed_measure).has_value();
     experiment.max_steps = std::min(experiment.max_steps, terms_.run_length.value_or(UINT32_MAX));
     if (instances > 1) {
       // A run sets its greatest length aside. Near the end of the budget, that must leave room for others.

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "assay/model/fit.hpp"
@@ -17,6 +18,7 @@ enum class Verdict { holds, fails, undecided };
 enum class Basis {
   reproduced,  ///< Fresh runs showed it, with no assumption about the system's states.
   model,
+  sampled,  ///< Runs under a workload were counted. It assumes only that they are independent.
 };
 
 struct Estimate {
@@ -28,6 +30,13 @@ struct Estimate {
 struct EstimateAt {
   std::size_t steps = 0;
   Estimate estimate;
+};
+
+/// An input, in one state or in any, that failures come with.
+struct RiskSource {
+  std::string input;
+  std::string state;  ///< The output before it; empty for any.
+  double share = 0;   ///< Of the failures, which would go if runs with it failed no more often than others.
 };
 
 /// What is known about one property. Fields that do not apply stay empty.
@@ -51,6 +60,21 @@ struct Result {
   /// A shortest run that shows the strategy at work: output, input, output and so on.
   std::vector<std::string> example_run;
   std::vector<EstimateAt> history;
+
+  /// Under a workload: runs that broke the requirement, the likeliest first, laid out like `example_run`.
+  std::vector<std::vector<std::string>> likeliest_runs;
+  std::vector<RiskSource> risk_sources;
+  /// In recorded runs: the value in each stretch of them, which ends after `steps`.
+  std::vector<EstimateAt> periods;
+};
+
+/// The numbers that steps reported for one measure.
+struct MeasurementSummary {
+  std::string name;
+  std::string output;  ///< Of those steps; empty for all.
+  std::size_t count = 0;
+  double mean = 0;
+  std::vector<std::pair<double, double>> quantiles;  ///< Shares, from 0 to 1, and their values.
 };
 
 struct ParameterEstimate {
@@ -93,6 +117,9 @@ struct Findings {
   std::optional<double> confidence;
   std::shared_ptr<const Model> model;
   std::vector<Result> results;
+  /// What picked the inputs, such as `the workload get=6,put=1`. Empty if results cover all strategies.
+  std::string workload;
+  std::vector<MeasurementSummary> measurements;
   std::vector<ParameterEstimate> parameters;
   std::vector<PosteriorDraw> draws;
   std::optional<Regions> regions;

@@ -102,6 +102,7 @@ void Log::replay(Alphabet& alphabet, const Consume& consume) {
   stakes_.append(sitting_line);
   book_.bets = {};
   alphabet_.inputs = alphabet.inputs;
+  alphabet_.measures = alphabet.measures;
 }
 
 void Log::starting(const Job& job) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 #include <utility>
 
@@ -61,7 +62,21 @@ void OutputWatch::see(OutputId output, std::size_t run_start) {
   }
 }
 
+void OutputWatch::check_measurements(const Run& run) {
+  const std::vector<Measure>& measures = alphabet_.measures;
+  if (measures.empty()) return;
+  for (; checked_outputs_ < alphabet_.outputs.size(); ++checked_outputs_)
+    require_split(alphabet_.outputs[OutputId(checked_outputs_)], measures);
+  require_in_range(run.measured, measures);
+  is_measured_.resize(measures.size());
+  for (std::size_t measure = 0; measure < measures.size(); ++measure) {
+    for (std::size_t at = measure; !is_measured_[measure] && at < run.measured.size(); at += measures.size())
+      is_measured_[measure] = !std::isnan(run.measured[at]);
+  }
+}
+
 void OutputWatch::add(const Run& run) {
+  check_measurements(run);
   receptions_.resize(alphabet_.inputs.size());
   for (const auto [input, output] : run.steps) {
     receptions_[input] =
@@ -85,10 +100,16 @@ void OutputWatch::add(const Run& run) {
 
 std::string OutputWatch::describe_novelty() const {
   const std::vector<std::string>& outputs = alphabet_.outputs.names();
+  std::string number = "NAME";
+  for (const std::string_view part : propositions(outputs.back())) {
+    const std::string_view name = trimmed(part.substr(0, part.find('=')));
+    const auto value = shown_number(part, name);
+    if (value && value != shown_number(outputs[outputs.size() - 2], name)) number = abridged(name);
+  }
   return fmt::format(
       "outputs hardly ever repeat: {} steps gave {} different ones, such as `{:.100}` and `{:.100}`. If they "
-      "hold a timestamp, an id or a measurement, leave it out or round it to a few classes.",
-      steps_, outputs.size() - 1, outputs[outputs.size() - 2], outputs.back());
+      "hold a measurement, declare it with [[--measure]] {}. Leave out timestamps and ids.",
+      steps_, outputs.size() - 1, outputs[outputs.size() - 2], outputs.back(), number);
 }
 
 std::string OutputWatch::always_refused() const {
@@ -110,6 +131,8 @@ std::string OutputWatch::unseen() const {
     sentences.push_back(describe_unseen("label \"" + label + '"', label, shown_names(alphabet_, false)));
   }
   for (const std::string& name : expected_.variables) {
+    const auto measure = find_measure(alphabet_.measures, name);
+    if (measure && *measure < is_measured_.size() && is_measured_[*measure]) continue;
     const auto shows = [&](const auto& output) {
       return shown_number(output, name) || shows_label(output, name);
     };

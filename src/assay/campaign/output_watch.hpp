@@ -26,7 +26,7 @@ class OutputWatch {
   /// `alphabet` must outlive it.
   OutputWatch(const Alphabet& alphabet, ExpectedOutputs expected, Warn warn);
 
-  /// Warns, and later throws `InputError`, if outputs do not repeat.
+  /// Warns, and later throws `InputError`, if outputs do not repeat. It throws for a bad measurement.
   void add(const Run& run);
   /// A sentence for each label or variable that no output has shown, with the nearest names. Empty if none.
   std::string unseen() const;
@@ -42,6 +42,7 @@ class OutputWatch {
   enum class Reception { untried, refused, accepted };
 
   void see(OutputId output, std::size_t run_start);
+  void check_measurements(const Run& run);
   std::string describe_novelty() const;
 
   const Alphabet& alphabet_;
@@ -49,6 +50,8 @@ class OutputWatch {
   Warn warn_;
   std::vector<Sighting> sightings_;    ///< By output.
   std::vector<Reception> receptions_;  ///< By input.
+  std::vector<bool> is_measured_;      ///< By measure: whether any step has reported it.
+  std::size_t checked_outputs_ = 0;
   std::size_t steps_ = 0;
   std::size_t returned_ = 0;
   bool has_warned_ = false;

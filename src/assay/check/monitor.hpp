@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string_view>
 
 #include "assay/check/query.hpp"
@@ -15,21 +16,26 @@ class Monitor {
  public:
   /// The query must have no nested operators. With a `model`, which must outlive the monitor, an output
   /// stands for the state that shows it: that gives a PRISM model's labels, rewards and nested operators.
-  explicit Monitor(const Query& query, const Model* model = nullptr);
+  explicit Monitor(const Query& query, const Model* model = nullptr, std::span<const Measure> measures = {});
   Monitor(Monitor&&) noexcept;
   Monitor& operator=(Monitor&&) noexcept;
   ~Monitor();
 
-  /// Starts a run.
-  void reset(std::string_view output);
+  /// Starts a run. Outputs come without their measurements; `measured` has one for each measure, or none.
+  /// Those of the reset count in conditions, but in no total.
+  void reset(std::string_view output, std::span<const double> measured = {});
   /// A step that the system did not refuse. The input matters only to rewards.
-  void step(std::string_view input, std::string_view output);
+  void step(std::string_view input, std::string_view output, std::span<const double> measured = {});
   /// The last state refused every input, so it repeats for ever.
   void halt();
 
   /// The least and the greatest value that the run can have, whatever follows. For a probability that is
-  /// 0 to 1 while it is open. For a reward it starts at the total so far.
+  /// 0 to 1 while it is open. For a reward it is the total so far, and what the other steps can add.
   Bounds value() const;
+  /// The same before any run.
+  Bounds range() const;
+  /// What one step can add to a total.
+  Bounds step_range() const;
   bool is_decided() const { return value().lower == value().upper; }
 
  private:

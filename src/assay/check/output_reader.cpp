@@ -1,6 +1,7 @@
 #include "assay/check/output_reader.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "assay/check/evaluator.hpp"
 #include "assay/language/built_in_labels.hpp"
@@ -10,7 +11,7 @@
 
 namespace assay {
 
-OutputReader::OutputReader(const Compiled& compiled, const Model* model)
+OutputReader::OutputReader(const Compiled& compiled, const Model* model, std::span<const Measure> measures)
     : compiled_(compiled), model_(model) {
   if (model == nullptr) {
     if (compiled.has_nested_operators)
@@ -18,12 +19,14 @@ OutputReader::OutputReader(const Compiled& compiled, const Model* model)
                        "a run cannot be judged by operators inside a formula without a model");
     if (compiled.is_reward() && compiled.rules.empty())
       throw InputError(compiled.node->where, "these rewards cannot be added up without their model");
-    atoms_ = compiled.formula.atoms;
+    keep_atoms(compiled.formula.atoms, measures);
     return;
   }
   if (compiled.is_reward() && reward_structure(compiled, *model)) rewards_.emplace(compiled, *model);
   if (!rewards_ && !compiled.has_nested_operators && !reads_unshown_labels()) {
-    for (const Expr& atom : compiled.formula.atoms) atoms_.push_back(resolve_for_outputs(atom, *model));
+    std::vector<Expr> atoms = compiled.formula.atoms;
+    for (Expr& atom : atoms) atom = resolve_for_outputs(atom, *model);
+    keep_atoms(atoms, measures);
     return;
   }
   labelling_ = apply_operator(compiled, *model, Untried::ignored).labelling;
@@ -31,6 +34,20 @@ OutputReader::OutputReader(const Compiled& compiled, const Model* model)
     output_of_.push_back(outputs_.intern(output_text(*model, state)));
     showing_.resize(outputs_.size());
     showing_[output_of_.back()].push_back(state);
+  }
+}
+
+void OutputReader::keep_atoms(const std::vector<Expr>& atoms, std::span<const Measure> measures) {
+  atoms_ = atoms;
+  const auto is_measure = [&](const std::string& name) { return find_measure(measures, name).has_value(); };
+  for (std::size_t at = 0; at < atoms.size(); ++at) {
+    if (std::ranges::none_of(variables_of(atoms[at]), is_measure)) continue;
+    atoms_[at] = nullptr;
+    MeasuredAtom& atom = measured_atoms_.emplace_back();
+    atom.bit = Letter{1} << at;
+    atom.code = atom.machine.compile(atoms[at]);
+    for (const auto& [node, place] : atom.machine.inputs())
+      atom.measure.push_back(node->op == Op::variable ? find_measure(measures, node->name) : std::nullopt);
   }
 }
 
@@ -53,16 +70,17 @@ auto OutputReader::agreed(Value value_in) const {
                        outputs_[output_of_[candidates_.front()]] + "\" after the same run");
 }
 
-Reading OutputReader::reset(std::string_view output) {
-  if (!goes_by_state()) return read_text(output);
+Reading OutputReader::reset(std::string_view output, std::span<const double> measured) {
+  if (!goes_by_state()) return read_text(output, measured);
   std::vector<StateId> reachable;
   reachable.reserve(model_->starts.size());
   for (const Start& start : model_->starts) reachable.push_back(start.state);
   return read_state(output, std::move(reachable));
 }
 
-Reading OutputReader::step(std::string_view input, std::string_view output) {
-  if (!goes_by_state()) return read_text(output);
+Reading OutputReader::step(std::string_view input, std::string_view output,
+                           std::span<const double> measured) {
+  if (!goes_by_state()) return read_text(output, measured);
   std::vector<StateId> reachable;
   for (const StateId state : candidates_) {
     const ChoiceId choice = choice_of(state, input);
@@ -86,14 +104,35 @@ ChoiceId OutputReader::choice_of(StateId state, std::string_view input) const {
   return {};
 }
 
-Reading OutputReader::read_text(std::string_view output) {
+Reading OutputReader::read_text(std::string_view output, std::span<const double> measured) {
   const OutputId id = outputs_.intern(output);
-  if (id < readings_.size()) return readings_[id];
+  if (id == readings_.size()) study(output);
+  Reading reading = readings_[id];
+  for (MeasuredAtom& atom : measured_atoms_) {
+    const auto& inputs = atom.machine.inputs();
+    for (std::size_t at = 0; at < inputs.size(); ++at) {
+      double value = atom.shown[id * inputs.size() + at];
+      if (atom.measure[at] && !measured.empty() && !std::isnan(measured[*atom.measure[at]])) {
+        value = measured[*atom.measure[at]];
+        if (inputs[at].node->type == Type::boolean) value = static_cast<double>(value != 0);
+      }
+      atom.machine[inputs[at].place] = value;
+    }
+    if (atom.machine.run(atom.code) != 0) reading.letter |= atom.bit;
+  }
+  return reading;
+}
+
+void OutputReader::study(std::string_view output) {
   Reading reading{.reward = compiled_.rules.of_output(output)};
   for (std::size_t atom = 0; atom < atoms_.size(); ++atom) {
-    if (evaluate_on_output(atoms_[atom], output) != 0) reading.letter |= Letter{1} << atom;
+    if (atoms_[atom] && evaluate_on_output(atoms_[atom], output) != 0) reading.letter |= Letter{1} << atom;
   }
-  return readings_.emplace_back(reading);
+  readings_.push_back(reading);
+  for (MeasuredAtom& atom : measured_atoms_) {
+    for (const auto& input : atom.machine.inputs())
+      atom.shown.push_back(evaluate_on_output(input.node, output));
+  }
 }
 
 Reading OutputReader::read_state(std::string_view output, std::vector<StateId> reachable) {

@@ -79,12 +79,22 @@ double RewardRules::of_input(std::string_view input) const {
   return total;
 }
 
-double RewardRules::most_per_step() const {
+double RewardRules::most_per_step(std::span<const Measure> measures) const {
   double total = 0;
   for (const Rule& rule : rules_) {
+    if (rule.kind == Kind::variable && find_measure(measures, rule.name)) continue;
     total += rule.kind == Kind::variable ? std::numeric_limits<double>::infinity() : rule.amount;
   }
   return total;
+}
+
+std::vector<std::size_t> RewardRules::among(std::span<const Measure> measures) const {
+  std::vector<std::size_t> places;
+  for (const Rule& rule : rules_) {
+    const auto place = rule.kind == Kind::variable ? find_measure(measures, rule.name) : std::nullopt;
+    if (place) places.push_back(*place);
+  }
+  return places;
 }
 
 }  // namespace assay

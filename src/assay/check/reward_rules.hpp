@@ -1,8 +1,11 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "assay/model/measure.hpp"
 
 namespace assay {
 
@@ -26,8 +29,10 @@ class RewardRules {
   /// Throws `InputError` if a variable is negative.
   double of_output(std::string_view output) const;
   double of_input(std::string_view input) const;
-  /// Infinite if a rule reads a variable.
-  double most_per_step() const;
+  /// Infinite if a rule reads a variable that is none of `measures`. Those are left out.
+  double most_per_step(std::span<const Measure> measures = {}) const;
+  /// The places in `measures` of those that the rules add up. A step earns them as it reports them.
+  std::vector<std::size_t> among(std::span<const Measure> measures) const;
 
  private:
   enum class Kind { label, variable, input, step };

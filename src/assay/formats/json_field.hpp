@@ -50,6 +50,11 @@ class JsonField {
     return value_.get_ref<const std::string&>();
   }
 
+  bool truth() const {
+    if (!value_.is_boolean()) fail("expected true or false");
+    return value_.get<bool>();
+  }
+
   double number() const {
     if (!value_.is_number()) fail("expected a number");
     return value_.get<double>();

@@ -12,7 +12,8 @@ namespace {
 
 using nlohmann::json;
 
-constexpr std::uint32_t format_version = 1;
+/// Version 2 adds weights, `otherwise` and `measures`. A strategy without them is written as version 1.
+constexpr std::uint32_t format_version = 2;
 constexpr std::string_view strategy_format = "assay strategy";
 constexpr std::string_view experiments_format = "assay experiments";
 
@@ -39,6 +40,7 @@ std::string memory_json(const Strategy& strategy, std::size_t id) {
   json rules = json::array();
   for (const Strategy::Rule& rule : strategy.memories[id].rules) {
     rules.push_back({{"from_step", rule.from_time}, {"send", input_names(rule.inputs, alphabet)}});
+    if (!rule.weights.empty()) rules.back()["weights"] = rule.weights;
   }
   json next = json::object();
   for (const auto& [step, to] : strategy.memories[id].edges) {
@@ -50,12 +52,22 @@ std::string memory_json(const Strategy& strategy, std::size_t id) {
                      stop > 0 ? fmt::format(R"(,"stop":{})", stop) : "");
 }
 
+std::uint32_t least_version(const Strategy& strategy) {
+  const auto has_weights = [](const Strategy::Memory& memory) {
+    return std::ranges::any_of(memory.rules,
+                               [](const Strategy::Rule& rule) { return !rule.weights.empty(); });
+  };
+  const bool is_plain = !strategy.otherwise.exists() && strategy.alphabet.measures.empty() &&
+                        std::ranges::none_of(strategy.memories, has_weights);
+  return is_plain ? 1 : 2;
+}
+
 void require_format(const JsonField& root, std::string_view format) {
   if (!root.has("format") || !root["format"].is(format))
     root.fail(fmt::format("this is not an {} file", format));
-  if (const auto version = root["version"].count(); version != format_version) {
-    root.fail(fmt::format("the file has version {}, and this release of assay reads version {}", version,
-                          format_version));
+  if (const auto version = root["version"].count(); version == 0 || version > format_version) {
+    root.fail(fmt::format("the file has version {}, and this release of assay reads up to version {}",
+                          version, format_version));
   }
 }
 
@@ -83,6 +95,17 @@ std::vector<MemoryId> read_by_output(const JsonField& table, const Strategy& str
   return memories;
 }
 
+std::vector<double> read_weights(const JsonField& list, std::size_t inputs) {
+  constexpr double greatest_weight = 1e100;
+  std::vector<double> weights;
+  for (const JsonField& weight : list.items()) {
+    weights.push_back(weight.number());
+    if (weights.back() <= 0 || weights.back() > greatest_weight) weight.fail("expected a weight above 0");
+  }
+  if (weights.size() != inputs) list.fail("expected one weight for each input to send");
+  return weights;
+}
+
 Strategy::Memory read_memory(const JsonField& field, const Strategy& strategy) {
   const Alphabet& alphabet = strategy.alphabet;
   Strategy::Memory memory{.stop = field.has("stop") ? field["stop"].chance() : 0};
@@ -91,6 +114,8 @@ Strategy::Memory read_memory(const JsonField& field, const Strategy& strategy) {
     if (!memory.rules.empty() && time <= memory.rules.back().from_time)
       rule.fail("rules must be in order of from_step");
     memory.rules.push_back({time, read_inputs(rule["send"], alphabet)});
+    if (rule.has("weights"))
+      memory.rules.back().weights = read_weights(rule["weights"], memory.rules.back().inputs.size());
   }
   const JsonField next = field["next"];
   for (const std::string& input : next.keys()) {
@@ -123,6 +148,11 @@ Strategy read_strategy(const JsonField& root) {
   }
   strategy.start = read_by_output(root["start"], strategy);
   if (root.has("recovery")) strategy.recovery = read_by_output(root["recovery"], strategy);
+  if (root.has("otherwise")) strategy.otherwise = MemoryId(root["otherwise"].index(memories.size()));
+  if (root.has("measures")) {
+    for (const JsonField& name : root["measures"].items())
+      strategy.alphabet.measures.push_back({name.text()});
+  }
   return strategy;
 }
 
@@ -136,6 +166,7 @@ json experiment_json(const Experiment& experiment, std::size_t strategy) {
           {"explore", experiment.explore},
           {"steps_when_lost", experiment.steps_when_lost},
           {"suffix", input_names(experiment.suffix, experiment.strategy->alphabet)},
+          {"timed", experiment.is_timed},
           {"stakes", std::move(stakes)}};
 }
 
@@ -146,6 +177,8 @@ Experiment read_experiment(const JsonField& field,
                         .max_steps = static_cast<std::uint32_t>(field["max_steps"].count()),
                         .explore = field["explore"].chance(),
                         .steps_when_lost = static_cast<std::uint32_t>(field["steps_when_lost"].count())};
+  if (field.has("workload")) experiment.workload = strategies[field["workload"].index(strategies.size())];
+  experiment.is_timed = field["timed"].truth();
   experiment.suffix = read_inputs(field["suffix"], experiment.strategy->alphabet);
   for (const JsonField& stake : field["stakes"].items()) {
     experiment.stakes.push_back({stake["test"].text(), stake["amount"].number()});
@@ -157,8 +190,8 @@ Experiment read_experiment(const JsonField& field,
 
 std::string strategy_json(const Strategy& strategy) {
   const Alphabet& alphabet = strategy.alphabet;
-  std::string text =
-      fmt::format("{{\n  \"format\": \"{}\",\n  \"version\": {},\n", strategy_format, format_version);
+  std::string text = fmt::format("{{\n  \"format\": \"{}\",\n  \"version\": {},\n", strategy_format,
+                                 least_version(strategy));
   const auto add = [&](std::string_view key, const json& value) {
     text += fmt::format("  \"{}\": {},\n", key, dump(value));
   };
@@ -168,6 +201,10 @@ std::string strategy_json(const Strategy& strategy) {
   add("outputs", std::vector(alphabet.outputs.names().begin() + 1, alphabet.outputs.names().end()));
   add("start", by_output(strategy.start, alphabet));
   add("recovery", by_output(strategy.recovery, alphabet));
+  if (strategy.otherwise.exists()) add("otherwise", std::size_t{strategy.otherwise});
+  json measures = json::array();
+  for (const Measure& measure : alphabet.measures) measures.push_back(measure.name);
+  if (!measures.empty()) add("measures", measures);
   text += "  \"memories\": [";
   for (std::size_t id = 0; id < strategy.memories.size(); ++id) {
     text.append(id == 0 ? "\n    " : ",\n    ").append(memory_json(strategy, id));
@@ -182,11 +219,15 @@ Strategy parse_strategy(const std::shared_ptr<const Source>& source) {
 std::string experiments_json(std::span<const Experiment> experiments) {
   std::map<const Strategy*, std::size_t> numbers;
   std::string strategies;
+  const auto number = [&](const Strategy& strategy) {
+    const auto [entry, is_new] = numbers.emplace(&strategy, numbers.size());
+    if (is_new) strategies.append(strategies.empty() ? "" : ",").append(strategy_json(strategy));
+    return entry->second;
+  };
   json list = json::array();
   for (const Experiment& experiment : experiments) {
-    const auto [entry, is_new] = numbers.emplace(experiment.strategy.get(), numbers.size());
-    if (is_new) strategies.append(strategies.empty() ? "" : ",").append(strategy_json(*experiment.strategy));
-    list.push_back(experiment_json(experiment, entry->second));
+    list.push_back(experiment_json(experiment, number(*experiment.strategy)));
+    if (experiment.workload) list.back()["workload"] = number(*experiment.workload);
   }
   return fmt::format(R"({{"format":"{}","version":{},"strategies":[{}],"experiments":{}}})",
                      experiments_format, format_version, strategies, dump(list));

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "assay/model/ids.hpp"
+#include "assay/model/measure.hpp"
 
 namespace assay {
 
@@ -45,12 +46,16 @@ class Symbols {
 inline constexpr std::string_view disabled_reply = "!disabled";
 inline constexpr OutputId disabled_output{0};
 
+/// Stands for the reset's output, in a transcript or a log, where a run goes on from the one before.
+inline constexpr std::string_view continued_reply = "!continued";
+
 /// What a system takes and shows. Its first output is always `disabled_output`.
 struct Alphabet {
   Alphabet() { outputs.intern(disabled_reply); }
 
   Symbols<InputId> inputs;
-  Symbols<OutputId> outputs;
+  Symbols<OutputId> outputs;  ///< Without their measurements.
+  std::vector<Measure> measures;
 };
 
 }  // namespace assay

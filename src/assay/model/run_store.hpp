@@ -15,9 +15,14 @@ struct RunView {
   std::span<const Step> steps;
   bool died = false;  ///< These two are as in `Run`.
   InputId unanswered;
+  std::span<const double> measured;
+
+  std::span<const double> measured_at(std::size_t position) const {
+    return assay::measured_at(measured, steps.size(), position);
+  }
 };
 
-/// All the runs so far, end to end, at eight bytes a step.
+/// All the runs so far, end to end, at eight bytes a step and eight for each measure.
 class RunStore {
  public:
   /// Throws `InputError` past `most_steps`.
@@ -29,6 +34,7 @@ class RunStore {
   RunView operator[](std::size_t run) const {
     RunView view{tape_[first_[run]].output,
                  tape().subspan(first_[run] + 1, first_[run + 1] - first_[run] - 1)};
+    view.measured = measured().subspan(first_[run] * width_, (view.steps.size() + 1) * width_);
     if (!deaths_.empty()) mark_death(run, view);
     return view;
   }
@@ -36,6 +42,8 @@ class RunStore {
 
   /// Every step in order. A reset is a step without an input, and one more of them closes the tape.
   std::span<const Step> tape() const { return tape_; }
+  /// By position on the tape, then measure.
+  std::span<const double> measured() const { return measured_; }
   /// Where a run's reset is on the tape.
   std::uint32_t position(std::size_t run) const { return first_[run]; }
 
@@ -47,6 +55,8 @@ class RunStore {
 
   std::vector<Step> tape_{Step{}};
   std::vector<std::uint32_t> first_{0};
+  std::vector<double> measured_;
+  std::size_t width_ = 0;                                ///< The number of measures.
   std::vector<std::pair<std::size_t, InputId>> deaths_;  ///< Runs, in order, and their unanswered inputs.
 };
 

@@ -5,14 +5,14 @@
 namespace assay {
 namespace {
 
-MemoryId by_output(const std::vector<MemoryId>& table, OutputId output) {
-  return output < table.size() ? table[output] : MemoryId();
+MemoryId by_output(const std::vector<MemoryId>& table, OutputId output, MemoryId otherwise) {
+  return output < table.size() && table[output].exists() ? table[output] : otherwise;
 }
 
 }  // namespace
 
 MemoryId Strategy::after_reset(OutputId output) const {
-  return by_output(start, output);
+  return by_output(start, output, otherwise);
 }
 
 MemoryId Strategy::after(MemoryId memory, Step step) const {
@@ -22,14 +22,18 @@ MemoryId Strategy::after(MemoryId memory, Step step) const {
     const auto edge = std::ranges::lower_bound(edges, step, {}, &Edge::step);
     if (edge != edges.end() && edge->step == step) return edge->to;
   }
-  return by_output(recovery, step.output);
+  return by_output(recovery, step.output, otherwise);
+}
+
+const Strategy::Rule* Strategy::rule_at(MemoryId memory, std::uint32_t time) const {
+  const std::vector<Rule>& rules = memories[memory].rules;
+  const auto next = std::ranges::upper_bound(rules, time, {}, &Rule::from_time);
+  return next == rules.begin() ? nullptr : &*std::prev(next);
 }
 
 std::span<const InputId> Strategy::inputs_at(MemoryId memory, std::uint32_t time) const {
-  const std::vector<Rule>& rules = memories[memory].rules;
-  const auto next = std::ranges::upper_bound(rules, time, {}, &Rule::from_time);
-  if (next == rules.begin()) return {};
-  return std::prev(next)->inputs;
+  const Rule* const rule = rule_at(memory, time);
+  return rule == nullptr ? std::span<const InputId>() : rule->inputs;
 }
 
 }  // namespace assay

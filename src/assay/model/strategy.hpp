@@ -13,10 +13,15 @@ namespace assay {
 /// A controller: it follows a system's outputs with a finite memory and a clock, and picks the inputs.
 /// The clock counts the steps that the system did not refuse.
 struct Strategy {
-  /// From this time until the next rule's, pick uniformly among `inputs`; with none, end the run.
+  /// From this time until the next rule's, pick among `inputs`; with none, end the run.
   struct Rule {
     std::uint32_t from_time = 0;
     std::vector<InputId> inputs;
+    /// One for each input, all positive: no other is sent, even if these are all refused. Empty for equal
+    /// chances, and any other input once these are refused.
+    std::vector<double> weights;
+
+    double weight(std::size_t at) const { return weights.empty() ? 1 : weights[at]; }
   };
 
   struct Edge {
@@ -36,6 +41,8 @@ struct Strategy {
   std::vector<MemoryId> start;
   /// By output: where to carry on after a step that has no edge. Missing where the strategy is then lost.
   std::vector<MemoryId> recovery;
+  /// Where to go after an output that has no entry in these. Nothing if the strategy is then lost.
+  MemoryId otherwise;
   /// The property that it pushes to its extreme, if any.
   std::string property;
   /// The rewards that the property adds up, as `--reward` gives them.
@@ -44,6 +51,8 @@ struct Strategy {
   /// The id of nothing means lost. An output that is not in the alphabet may be passed as that too.
   MemoryId after_reset(OutputId output) const;
   MemoryId after(MemoryId memory, Step step) const;
+  /// Null before the memory's first rule.
+  const Rule* rule_at(MemoryId memory, std::uint32_t time) const;
   std::span<const InputId> inputs_at(MemoryId memory, std::uint32_t time) const;
 };
 

@@ -28,12 +28,17 @@ void set(Json& object, const char* value_key, const Estimate& estimate) {
   set(object, "upper", estimate.upper);
 }
 
+std::string_view basis_word(Basis basis) {
+  if (basis == Basis::sampled) return "sampled";
+  return basis == Basis::reproduced ? "reproduced" : "model";
+}
+
 Json result_json(const Result& result) {
   Json object;
   object["property"] = result.property;
   if (!result.name.empty()) object["name"] = result.name;
   if (result.verdict) object["verdict"] = verdict_word(*result.verdict);
-  if (result.basis) object["basis"] = result.basis == Basis::reproduced ? "reproduced" : "model";
+  if (result.basis) object["basis"] = basis_word(*result.basis);
   set(object, "p_holds", result.p_holds);
   set(object, "p_holds_error", result.p_holds_error);
   if (result.truth) object["value"] = *result.truth;

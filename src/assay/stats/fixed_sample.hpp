@@ -16,6 +16,7 @@ class RunningMean {
   void add(double number);
 
   double mean() const;
+  double variance() const { return count_ < 2 ? 0 : squares_ / static_cast<double>(count_ - 1); }
   /// Half the width of Student's interval, which is approximate unless the numbers are normal.
   double margin(double confidence) const;
 

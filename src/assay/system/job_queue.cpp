@@ -15,7 +15,7 @@ std::size_t most_cost(const Experiment& experiment) {
 
 /// A system behind the line protocol has been checked already; one in the caller's code has not.
 void check_shape(const Transcript& transcript, const Experiment& experiment) {
-  const std::size_t input_count = experiment.strategy->alphabet.inputs.size();
+  const std::size_t input_count = experiment.inputs().size();
   if (transcript.cost() != transcript.inputs.size() + 1 || transcript.cost() > most_cost(experiment) ||
       std::ranges::any_of(transcript.inputs, [&](InputId input) { return input >= input_count; })) {
     throw SystemError("the runner delivered a run that does not fit its experiment");

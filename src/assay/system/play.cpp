@@ -1,6 +1,9 @@
 #include "assay/system/play.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <chrono>
 
 #include "assay/base/random.hpp"
 
@@ -10,62 +13,161 @@ namespace {
 /// Keeps a simulated system's luck apart from the experiment's own choices.
 constexpr std::uint64_t system_stream = 1;
 
-/// Picks among `wanted`, or among all inputs if there is none that the state has not refused.
-InputId pick(std::span<const InputId> wanted, std::size_t input_count, const std::vector<InputId>& refused,
+/// A pilot that names a refused input this often in a row has no other in mind.
+constexpr std::size_t most_refused_choices = 100;
+
+/// Draws by the rule's weights among the inputs that the state has not refused. Nothing if none is left.
+InputId pick_by_weight(const Strategy::Rule& rule, const std::vector<InputId>& refused, Random& random) {
+  const auto weight = [&](std::size_t at) {
+    return std::ranges::contains(refused, rule.inputs[at]) ? 0 : rule.weights[at];
+  };
+  double total = 0;
+  for (std::size_t at = 0; at < rule.inputs.size(); ++at) total += weight(at);
+  double rest = random.uniform() * total;
+  InputId input;
+  for (std::size_t at = 0; at < rule.inputs.size() && rest >= 0; ++at) {
+    if (weight(at) > 0) input = rule.inputs[at];
+    rest -= weight(at);
+  }
+  return input;
+}
+
+/// Picks among the rule's inputs, or among all if there is no rule or the state has refused them.
+InputId pick(const Strategy::Rule* rule, std::size_t input_count, const std::vector<InputId>& refused,
              Random& random) {
+  if (rule != nullptr && !rule->weights.empty()) return pick_by_weight(*rule, refused, random);
   const auto is_open = [&](InputId input) { return !std::ranges::contains(refused, input); };
-  const bool any_input = std::ranges::none_of(wanted, is_open);
+  const bool any_input = rule == nullptr || std::ranges::none_of(rule->inputs, is_open);
   while (true) {
     const InputId input =
-        any_input ? InputId(random.below(input_count)) : wanted[random.below(wanted.size())];
+        any_input ? InputId(random.below(input_count)) : rule->inputs[random.below(rule->inputs.size())];
     if (is_open(input)) return input;
   }
 }
 
+/// Where a strategy stands in a run.
+struct Follower {
+  const Strategy* strategy = nullptr;
+  MemoryId memory;
+  std::uint32_t time = 0;
+  std::vector<InputId> refused;  ///< Since the last step that the system took.
+
+  const Strategy::Rule* rule() const { return memory.exists() ? strategy->rule_at(memory, time) : nullptr; }
+  bool has_inputs_left() const { return refused.size() < strategy->alphabet.inputs.size(); }
+};
+
+class Player {
+ public:
+  Player(const Experiment& experiment, System& system, const std::stop_token& stop)
+      : experiment_(experiment),
+        system_(system),
+        stop_(stop),
+        random_(experiment.seed),
+        pilot_(experiment.pilot ? experiment.pilot() : nullptr),
+        leader_{experiment.strategy.get()},
+        workload_{experiment.workload.get()} {}
+
+  Transcript play() && {
+    const std::string_view first = transcript_.outputs.emplace_back(system_.reset());
+    is_wanted_ = !pilot_ || pilot_->goes_on({}, first);
+    for (Follower* follower : {&leader_, &workload_}) {
+      if (follower->strategy) follower->memory = follower->strategy->after_reset(id_for(*follower, first));
+    }
+    follow_strategy();
+    for (const InputId input : experiment_.suffix) {
+      if (has_room()) take(input);
+    }
+    return std::move(transcript_);
+  }
+
+ private:
+  bool has_room() const {
+    return is_wanted_ && transcript_.inputs.size() < experiment_.max_steps && !stop_.stop_requested();
+  }
+
+  void follow_strategy() {
+    std::uint32_t lost_steps = 0;
+    while (has_room() && leader_.has_inputs_left()) {
+      const Strategy::Rule* rule = leader_.rule();
+      if (leader_.memory.exists()) {
+        if (rule == nullptr || rule->inputs.empty()) return;
+        if (random_.chance(leader_.strategy->memories[leader_.memory].stop)) return;
+        if (random_.chance(experiment_.explore)) rule = nullptr;
+      } else if (lost_steps++ == experiment_.steps_when_lost) {
+        return;
+      }
+      const InputId input = experiment_.workload ? InputId(0) : choose(leader_, rule);
+      if (!input.exists()) return;
+      move(leader_, input, take(input));
+    }
+  }
+
+  InputId choose(const Follower& follower, const Strategy::Rule* rule) {
+    for (std::size_t asked = 0; pilot_ && asked < most_refused_choices; ++asked) {
+      const InputId input = pilot_->choose();
+      if (!input.exists()) break;
+      if (!std::ranges::contains(follower.refused, input)) return input;
+    }
+    return pick(rule, follower.strategy->alphabet.inputs.size(), follower.refused, random_);
+  }
+
+  /// The reply to one of the strategy's inputs.
+  std::string_view take(InputId input) {
+    if (!experiment_.workload) return send(input);
+    while (has_room() && workload_.has_inputs_left()) {
+      const InputId drawn = choose(workload_, workload_.rule());
+      if (!drawn.exists()) break;
+      const std::string_view reply = send(drawn);
+      move(workload_, drawn, reply);
+      if (reply != disabled_reply) return reply;
+    }
+    return disabled_reply;
+  }
+
+  std::string_view send(InputId input) {
+    using Clock = std::chrono::steady_clock;
+    const Clock::time_point sent = experiment_.is_timed ? Clock::now() : Clock::time_point();
+    std::string& reply = transcript_.outputs.emplace_back(system_.step(experiment_.inputs()[input]));
+    transcript_.inputs.push_back(input);
+    if (reply == disabled_reply || reply.empty()) return reply;
+    if (experiment_.is_timed)
+      reply += fmt::format("&{}={:.6g}", elapsed_measure,
+                           std::chrono::duration<double>(Clock::now() - sent).count());
+    is_wanted_ = !pilot_ || pilot_->goes_on(input, reply);
+    return reply;
+  }
+
+  void move(Follower& follower, InputId input, std::string_view reply) {
+    if (reply == disabled_reply) return follower.refused.push_back(input);
+    follower.refused.clear();
+    follower.memory = follower.strategy->after(follower.memory, {input, id_for(follower, reply)});
+    ++follower.time;
+  }
+
+  OutputId id_for(const Follower& follower, std::string_view reply) {
+    const Alphabet& alphabet = follower.strategy->alphabet;
+    if (alphabet.outputs.size() == 1) return {};
+    measured_.clear();
+    return alphabet.outputs.find(split_measurements(reply, alphabet.measures, measured_, unmeasured_));
+  }
+
+  const Experiment& experiment_;
+  System& system_;
+  const std::stop_token& stop_;
+  Random random_;
+  std::unique_ptr<Pilot> pilot_;
+  Follower leader_;
+  Follower workload_;
+  Transcript transcript_;
+  bool is_wanted_ = true;
+  std::vector<double> measured_;
+  std::string unmeasured_;
+};
+
 }  // namespace
 
 Transcript play(const Experiment& experiment, System& system, const std::stop_token& stop) {
-  const Strategy& strategy = *experiment.strategy;
-  const Alphabet& alphabet = strategy.alphabet;
-  Random random(experiment.seed);
-  Transcript transcript;
-  const auto send = [&](InputId input) {
-    transcript.outputs.emplace_back(system.step(alphabet.inputs[input]));
-    transcript.inputs.push_back(input);
-    return alphabet.outputs.find(transcript.outputs.back());
-  };
-  const auto has_room = [&] {
-    return transcript.inputs.size() < experiment.max_steps && !stop.stop_requested();
-  };
-
-  MemoryId memory =
-      strategy.after_reset(alphabet.outputs.find(transcript.outputs.emplace_back(system.reset())));
-  std::vector<InputId> refused;
-  std::uint32_t time = 0;
-  std::uint32_t lost_steps = 0;
-  while (has_room() && refused.size() < alphabet.inputs.size()) {
-    std::span<const InputId> wanted;
-    if (memory.exists()) {
-      wanted = strategy.inputs_at(memory, time);
-      if (wanted.empty() || random.chance(strategy.memories[memory].stop)) break;
-      if (random.chance(experiment.explore)) wanted = {};
-    } else if (lost_steps++ == experiment.steps_when_lost) {
-      break;
-    }
-    const InputId input = pick(wanted, alphabet.inputs.size(), refused, random);
-    const OutputId output = send(input);
-    if (output == disabled_output) {
-      refused.push_back(input);
-      continue;
-    }
-    refused.clear();
-    memory = strategy.after(memory, {input, output});
-    ++time;
-  }
-  for (const InputId input : experiment.suffix) {
-    if (has_room()) send(input);
-  }
-  return transcript;
+  return Player(experiment, system, stop).play();
 }
 
 Transcript seed_and_play(const Experiment& experiment, System& system, const std::stop_token& stop) {
@@ -74,10 +176,16 @@ Transcript seed_and_play(const Experiment& experiment, System& system, const std
 }
 
 Run to_run(const Transcript& transcript, Alphabet& alphabet) {
-  Run run{alphabet.outputs.intern(transcript.outputs.front())};
+  Run run;
+  run.measured.reserve(transcript.outputs.size() * alphabet.measures.size());
+  std::string rest;
+  const auto intern = [&](std::string_view output) {
+    return alphabet.outputs.intern(split_measurements(output, alphabet.measures, run.measured, rest));
+  };
+  run.initial = intern(transcript.outputs.front());
   run.steps.reserve(transcript.inputs.size());
   for (std::size_t at = 0; at < transcript.inputs.size(); ++at) {
-    run.steps.push_back({transcript.inputs[at], alphabet.outputs.intern(transcript.outputs[at + 1])});
+    run.steps.push_back({transcript.inputs[at], intern(transcript.outputs[at + 1])});
   }
   return run;
 }

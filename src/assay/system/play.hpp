@@ -25,7 +25,7 @@ Transcript play(const Experiment& experiment, System& system, const std::stop_to
 /// The same for a campaign: it first seeds `system`, so that the run is alike wherever it is carried out.
 Transcript seed_and_play(const Experiment& experiment, System& system, const std::stop_token& stop = {});
 
-/// Gives new outputs their ids in `alphabet`, whose inputs must be the strategy's.
+/// Splits measurements off, and gives new outputs their ids in `alphabet`, whose inputs must be the system's.
 Run to_run(const Transcript& transcript, Alphabet& alphabet);
 
 }  // namespace assay
