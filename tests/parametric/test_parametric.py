@@ -178,3 +178,55 @@ def test_regions_are_shares_of_the_valid_space(assay, tmp_path):
     volume = assay.json("regions", model, "-p", "P>=0.75 [ F s=1 ]")["volume"]
     assert volume["unknown"] <= 0.01
     assert volume["holds"] - 0.002 <= 0.25 <= 1 - volume["fails"] + 0.002
+
+
+def island(folder, shortcut):
+    """Seven stages beat the shortcut only if nearly all succeed, which no random point shows."""
+    names = [f"q{stage}" for stage in range(7)]
+    chances = [name if stage < 4 else f"(1-{name})" for stage, name in enumerate(names)]
+    stages = "".join(f"[on] s={k} -> {p}:(s'={k + 1}) + 1-{p}:(s'=8);" for k, p in enumerate(chances))
+    constants = "".join(f"const double {name};" for name in [*names, "c"])
+    cut = f"[cut] s=0 -> {shortcut}:(s'=7) + 1-{shortcut}:(s'=8);"
+    (folder / "island.prism").write_text(f"mdp {constants} module m s : [0..8]; {cut} {stages} endmodule")
+    return folder / "island.prism"
+
+
+@pytest.mark.parametrize(
+    ("shortcut", "formula"), [("0.55", "F s=7"), ("c", "F s=7"), ("0.55", "F (s=7 & P>0.5 [ X s=7 ])")]
+)
+@pytest.mark.parametrize(("stage", "verdict"), [(0.97, "fails"), (0.7, "holds")])
+def test_a_small_island_of_losing_values_is_not_passed_over(assay, tmp_path, shortcut, formula, stage, verdict):
+    truth = ",".join(["c=0.3", *(f"q{k}={stage if k < 4 else 1 - stage}" for k in range(7))])
+    for seed in range(2):
+        found = simulate(assay, island(tmp_path, shortcut), truth, "-p", f"P<=0.65 [ {formula} ]", "--seed", seed)
+        assert found["results"][0]["verdict"] == verdict
+
+
+def test_a_log_serves_another_threshold_prior_and_model(assay, tmp_path):
+    model = write_model(tmp_path, coin("send", "a"))
+    other = write_model(tmp_path, coin("send", "1-a*a"), name="other.prism")
+    system = tmp_path / "system.prism"
+    system.write_text(model.read_text().replace("double a;", "double a = 0.6;"))
+    for seed in range(4):
+        words = ["--simulate", system, "--log", tmp_path / f"{seed}.csv", "--seed", seed]
+        for more, verdict in [
+            ([model, "-p", "P>=0.5 [ F s=1 ]"], "holds"),
+            ([model, "-p", "P>=0.68 [ F s=1 ]", "--prior", "a=beta(8,1)"], "fails"),
+            ([other, "-p", "P>=0.52 [ F s=1 ]"], "holds"),
+        ]:
+            assert assay.json("verify", *words, "--model", *more)["results"][0]["verdict"] == verdict
+
+
+def test_a_proof_gives_way_to_later_runs(assay, tmp_path):
+    """The system is sound until the first property is decided, and the second keeps the campaign going."""
+    (tmp_path / "fading.py").write_text(
+        "import random, sys\n"
+        "random.seed(1)\n"
+        "for count, line in enumerate(sys.stdin):\n"
+        "    chance = 0.5 if 'toss' in line else 1 if count < 150 else 0\n"
+        "    print('s=0' if line == 'reset\\n' else 's=1' if random.random() < chance else 's=2', flush=True)\n"
+    )
+    model = write_model(tmp_path, coin("send", "a") + coin("toss", "b"), "ab")
+    words = ["--run", f"{sys.executable} {tmp_path / 'fading.py'}", "--budget", 3000, "--design", "random"]
+    words += ["-p", "Pmax>=0.8 [ F s=1 ]", "-p", "P>=0.05 [ F s=1 ]", "-p", "Pmax>=0.5 [ F s=1 ]"]
+    assert assay.json("verify", "--model", model, *words)["results"][0]["verdict"] != "holds"

@@ -53,14 +53,15 @@ bool has_met_parameter(const Study& study) {
 std::string decided_reason(const Study& study, const Question& question) {
   const char* const other = *question.truth() ? "fails" : "holds";
   if (question.is_foregone()) {
-    return fmt::format(
-        "The model and the prior alone decide it: no value of the parameters was found for which it {}.",
-        other);
+    return fmt::format("The model and the prior alone decide it: for no value of the parameters can it {}.",
+                       *question.truth() ? "fail" : "hold");
   }
   if (!has_met_parameter(study)) return "The prior alone decides it: no run has met a parameter.";
   if (study.rule() == StopRule::safe) {
+    const bool is_proved = question.refutation(*question.truth()) == Refutation::proved;
     return fmt::format(
-        "The runs rule out every value of the parameters for which it {}, if the model is right.", other);
+        "The runs rule out every value of the parameters {}for which it {}, if the model is right.",
+        is_proved ? "" : "that a search found ", other);
   }
   const double before = *question.truth() ? question.prior_p_holds() : 1 - question.prior_p_holds();
   return fmt::format(

@@ -17,6 +17,24 @@ constexpr std::size_t probes_per_side = 64;
 /// The ratio gains from knowing which side it bets on, but a small prior share is measured too roughly.
 constexpr double least_prior_share = 0.1;
 constexpr double prior_share_margin = 0.03;
+/// The share of the ratio that counts all rows, in case one that seemed not to matter does.
+constexpr double all_rows_share = 0.1;
+/// Outcomes offered for each parameter. By then the posterior is narrow enough for its draws to meet an
+/// island of values that holds the truth.
+constexpr double least_offered = 60;
+
+bool has_tried_each_parameter(const ParametricModel& model, const RowTally& tally) {
+  const auto read = parameters_read(model.functions);
+  std::vector<double> offered(model.parameters.size());
+  for (std::size_t function = 0; function < read.size(); ++function) {
+    for (const std::uint32_t parameter : read[function])
+      offered[parameter] += tally.by_function().offered[function];
+  }
+  return std::ranges::all_of(model.probability, [&](FunctionId function) {
+    return std::ranges::all_of(read[function],
+                               [&](std::uint32_t one) { return offered[one] >= least_offered; });
+  });
+}
 
 }  // namespace
 
@@ -44,12 +62,14 @@ Question::Question(const Prior& prior, const Posterior& posterior, const Propert
   read_posterior();
   prior_p_holds_ = p_holds();
   if (checker_.has_truth()) {
+    if (checker_.query()) boxes_.emplace(prior.space(), property);
     for (const bool truth : {false, true}) {
-      sides_.emplace_back(prior, checker_, truth, Random(random_()));
+      sides_.emplace_back(prior, checker_, boxes_ ? &*boxes_ : nullptr, truth, Random(random_()));
       wagers_.emplace_back(prior.model().functions.size(), truth);
     }
   }
-  matters_ = functions_that_matter(prior.model(), influential_parameters());
+  influential_ = influential_parameters(std::vector<bool>(prior.space().dimension()));
+  counted_ = functions_that_matter(prior.model(), influential_);
 }
 
 void Question::read_posterior() {
@@ -62,7 +82,7 @@ void Question::read_posterior() {
 }
 
 /// Tries other values for each parameter at points of both sides. To miss one would cost steps, not safety.
-std::vector<bool> Question::influential_parameters() {
+std::vector<bool> Question::influential_parameters(std::vector<bool> influential) {
   const ParameterSpace& space = prior_.space();
   Points probes = thinned(posterior_.sample(), probes_per_side, random_);
   for (const Side& side : sides_) {
@@ -73,7 +93,6 @@ std::vector<bool> Question::influential_parameters() {
   const auto is_close = [](double one, double other) {
     return one == other || std::abs(one - other) <= 2 * default_precision * std::min(one, other);
   };
-  std::vector<bool> influential(space.dimension());
   std::vector<double> values(prior_.model().functions.size());
   for (std::size_t axis = 0; axis < space.dimension(); ++axis) {
     Points changed = probes;
@@ -82,8 +101,8 @@ std::vector<bool> Question::influential_parameters() {
       if (!space.contains(changed[index], values)) changed[index][axis] = probes[index][axis];
     }
     const PointAnswers after = checker_.check(changed.coordinates());
-    influential[axis] =
-        after.holds != before.holds || !std::ranges::equal(after.values, before.values, is_close);
+    if (after.holds != before.holds || !std::ranges::equal(after.values, before.values, is_close))
+      influential[axis] = true;
   }
   return influential;
 }
@@ -101,32 +120,56 @@ void Question::look(const RowTally& tally, const FunctionCounts& wagered) {
   const bool likelier = p_holds() > 0.5;
   if (std::max(p_holds(), 1 - p_holds()) < terms_.confidence) return;
   // The bound on the error holds at every moment at once, so a proof stands whatever comes after it.
-  bool& proved = was_proved_[likelier ? 1 : 0];
-  if (rule_ == StopRule::safe && !proved) proved = is_proved(likelier, tally);
-  if (rule_ == StopRule::posterior || proved) truth_ = likelier;
+  Refutation& other = refutations_[likelier ? 1 : 0];
+  if (rule_ == StopRule::safe && other == Refutation::none) other = refute_other(likelier, tally);
+  if (rule_ == StopRule::posterior || other != Refutation::none) truth_ = likelier;
 }
 
 /// Against each losing point there are two supermartingales: the ratio of the winning side's marginal
 /// likelihood to the point's own (Wasserman, Ramdas and Balakrishnan, 2020), and the wealth of the wagers.
 /// By Ville's inequality, their mean at the true point reaches 1/α with probability at most α.
-bool Question::is_proved(bool truth, const RowTally& tally) {
-  std::vector<double> counts = tally.by_function().taken;
-  for (std::size_t function = 0; function < counts.size(); ++function)
-    counts[function] *= matters_[function] ? 1 : 0;
-  narrowed_.update(counts);
+Evidence Question::evidence_for(bool truth, const RowTally& tally) {
+  const std::vector<double>& all = tally.by_function().taken;
+  std::vector<double> some = all;
+  for (std::size_t function = 0; function < some.size(); ++function)
+    some[function] *= counted_[function] ? 1 : 0;
+  narrowed_.update(some);
   const double before = (truth ? prior_p_holds_ : 1 - prior_p_holds_) + prior_share_margin;
   const double now = truth ? p_holds() : 1 - p_holds();
   const double share = terms_.has_system ? ratio_share : 1;
-  const double log_numerator =
-      narrowed_.log_evidence() + std::log(share * now / std::clamp(before, least_prior_share, 1.0));
-  const double log_wager_share = std::log1p(-share);
+  const double log_ratio_share = std::log(share * now / std::clamp(before, least_prior_share, 1.0));
+  const bool counts_all = std::ranges::all_of(prior_.model().probability, [&](FunctionId function) {
+    return counted_[function] || prior_.model().functions[function].is_constant();
+  });
+  const double wide = counts_all ? 0 : all_rows_share;
+  const std::array offsets{log_ratio_share + std::log1p(-wide) + narrowed_.log_evidence(),
+                           log_ratio_share + std::log(wide) + posterior_.log_evidence(), std::log1p(-share)};
+  const double enough = -std::log1p(-terms_.confidence);
+  const Functions& functions = prior_.model().functions;
   const Wagers& wagers = wagers_[truth ? 1 : 0];
-  const auto evidence = [&](std::span<const double> values) {
-    return log_sum(std::array{log_numerator - log_likelihood(prior_.model().functions, counts, values),
-                              log_wager_share + wagers.log_wealth(values)});
+  const auto mixture = [=, &functions, &wagers](auto likelihood, auto wealth) {
+    return [=, &functions, &wagers](const auto& where) {
+      return log_sum(std::array{offsets[0] - likelihood(functions, some, where),
+                                counts_all ? -HUGE_VAL : offsets[1] - likelihood(functions, all, where),
+                                offsets[2] + (wagers.*wealth)(where)}) -
+             enough;
+    };
   };
-  return sides_[truth ? 0 : 1].is_refuted(evidence, -std::log1p(-terms_.confidence),
-                                          thinned(posterior_.sample(), likely_points, random_));
+  return {mixture(log_likelihood, &Wagers::log_wealth),
+          mixture(greatest_log_likelihood, &Wagers::least_log_wealth)};
+}
+
+/// A search that finds no exception is no proof. It has to do where the boxes ran out on the border of a side
+/// that was found. Where nothing could be bounded or found, it needs runs that have met each parameter.
+Refutation Question::refute_other(bool truth, const RowTally& tally) {
+  const bool has_met_all = has_tried_each_parameter(prior_.model(), tally);
+  if (!boxes_ && !has_met_all) return Refutation::none;
+  Side& other = sides_[truth ? 0 : 1];
+  const std::size_t seeds = other.seeds().size();
+  const Evidence evidence = evidence_for(truth, tally);
+  const Refutation found = other.refute(evidence, thinned(posterior_.sample(), likely_points, random_));
+  if (other.seeds().size() > seeds) influential_ = influential_parameters(influential_);
+  return found == Refutation::searched && seeds == 0 && !has_met_all ? Refutation::none : found;
 }
 
 Sample Question::posterior_given(bool truth, const RowTally& tally) {
@@ -153,7 +196,8 @@ void Question::aim(const RowTally& tally, const FunctionCounts& wagered) {
   Sample holds = posterior_given(true, tally);
   Sample fails = posterior_given(false, tally);
   if (holds.size() == 0 || fails.size() == 0) return;
-  contrast_.emplace(prior_.model().functions, p_holds(), std::move(holds), std::move(fails), matters_);
+  contrast_.emplace(prior_.model().functions, p_holds(), std::move(holds), std::move(fails),
+                    functions_that_matter(prior_.model(), influential_));
   for (Wagers& wagers : wagers_) wagers.aim(*contrast_, wagered);
 }
 

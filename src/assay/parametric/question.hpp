@@ -42,17 +42,20 @@ class Question {
   double prior_p_holds() const { return prior_p_holds_; }
   /// None if one side is empty or ruled out.
   const std::optional<Contrast>& contrast() const { return contrast_; }
-  /// Whether no point was found at which it has the other truth.
-  bool is_foregone() const { return truth_ && sides_[*truth_ ? 0 : 1].seeds().empty(); }
+  /// Whether it has this truth for every value of the parameters.
+  bool is_foregone() const { return truth_ && sides_[*truth_ ? 0 : 1].is_empty(); }
+  /// How far the values with the other truth are ruled out.
+  Refutation refutation(bool truth) const { return refutations_[truth ? 1 : 0]; }
   /// The posterior's median and central interval, if the property has a number.
   std::optional<Estimate> estimate() const;
   const std::vector<EstimateAt>& history() const { return history_; }
 
  private:
   void read_posterior();
-  std::vector<bool> influential_parameters();
+  std::vector<bool> influential_parameters(std::vector<bool> influential);
   Sample posterior_given(bool truth, const RowTally& tally);
-  bool is_proved(bool truth, const RowTally& tally);
+  Evidence evidence_for(bool truth, const RowTally& tally);
+  Refutation refute_other(bool truth, const RowTally& tally);
 
   const Prior& prior_;
   const Posterior& posterior_;
@@ -60,6 +63,7 @@ class Question {
   StopRule rule_;
   Random random_;
   PointChecker checker_;
+  std::optional<BoxChecker> boxes_;
 
   std::size_t edition_ = 0;
   PointAnswers answers_;
@@ -69,10 +73,11 @@ class Question {
   // These are by truth; a number has no sides.
   std::vector<Side> sides_;
   std::vector<Wagers> wagers_;
-  std::array<bool, 2> was_proved_{};
+  std::array<Refutation, 2> refutations_{};
 
-  std::vector<bool> matters_;  ///< By function.
-  Posterior narrowed_;         ///< It sees only the counts that matter.
+  std::vector<bool> influential_;  ///< By parameter. It grows as more of a side is found.
+  std::vector<bool> counted_;      ///< By function: those that mattered before any run.
+  Posterior narrowed_;             ///< It sees only their counts.
   std::optional<Contrast> contrast_;
   std::optional<bool> truth_;
   std::vector<EstimateAt> history_;

@@ -153,7 +153,7 @@ Path Prior::flat_path(std::function<double(std::span<const double>)> gain) const
   path.level = [this, gain = std::move(gain), values = std::vector<double>(model().functions.size())](
                    std::span<const double> point) mutable -> LogDensity {
     if (!space_.contains(point, values)) return {impossible, 0};
-    return {0, gain(values)};
+    return {0, gain ? gain(values) : 0};
   };
   return path;
 }
@@ -166,6 +166,21 @@ double log_likelihood(const Functions& functions, std::span<const double> counts
     sum += counts[function] * std::log(std::max(values[function], 0.0));
   }
   return sum;
+}
+
+/// The logarithm lies below its tangent.
+double greatest_log_likelihood(const Functions& functions, std::span<const double> counts,
+                               const Enclosure& box) {
+  std::vector<double> slopes(counts.size());
+  double by_ranges = 0;
+  double by_tangents = 0;
+  for (std::size_t function = 0; function < counts.size(); ++function) {
+    if (counts[function] == 0 || functions[function].is_constant()) continue;
+    by_ranges += counts[function] * std::log(std::max(box.ranges()[function].upper, 0.0));
+    by_tangents += counts[function] * (std::log(box.middles()[function]) - 1);
+    slopes[function] = counts[function] / box.middles()[function];
+  }
+  return std::fmin(by_ranges, by_tangents + box.greatest(slopes));
 }
 
 }  // namespace assay

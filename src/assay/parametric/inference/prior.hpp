@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "assay/parametric/inference/enclosure.hpp"
 #include "assay/parametric/inference/prior_text.hpp"
 #include "assay/stats/sampling/annealer.hpp"
 
@@ -46,7 +47,7 @@ class Prior {
   /// From the posterior after the counts `from` to that after `to`. Counts are by function.
   Path path(std::span<const double> from, std::span<const double> to) const;
   /// From the uniform distribution on the space, with a gain that is a function of the functions' values.
-  Path flat_path(std::function<double(std::span<const double>)> gain) const;
+  Path flat_path(std::function<double(std::span<const double>)> gain = {}) const;
 
  private:
   bool try_to_draw(Random& random, std::span<double> point) const;
@@ -60,5 +61,8 @@ class Prior {
 /// The logarithm of the likelihood, less the constant rows' part, where the functions have `values`.
 double log_likelihood(const Functions& functions, std::span<const double> counts,
                       std::span<const double> values);
+/// At least the greatest on a box.
+double greatest_log_likelihood(const Functions& functions, std::span<const double> counts,
+                               const Enclosure& box);
 
 }  // namespace assay

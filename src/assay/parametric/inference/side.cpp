@@ -23,23 +23,49 @@ constexpr double lasting_margin = 0.5;
 
 }  // namespace
 
-Side::Side(const Prior& prior, const PointChecker& checker, bool truth, Random random)
+Side::Side(const Prior& prior, const PointChecker& checker, const BoxChecker* boxes, bool truth,
+           Random random)
     : prior_(prior),
       checker_(checker),
+      boxes_(boxes),
       truth_(truth),
       random_(random),
+      seeds_(prior.space().dimension()),
       exceptions_(prior.space().dimension()) {
   Points scouts(prior.space().dimension());
   while (scouts.size() < scouting_draws) scouts.add(prior.space().draw(random_));
-  seeds_ = members(scouts);
-  if (seeds_.size() >= plenty_of_seeds) return;
-  const Path flat = confined(prior.flat_path([](std::span<const double>) { return 0.0; }));
-  if (seeds_.empty()) seeds_ = members(search_by_value(scouts));
-  if (seeds_.empty()) seeds_ = members(on_edges(scouts, flat));
-  if (seeds_.empty()) return;
-  Annealer spreader(equally_weighted(seeds_), flat, population, random_);
+  Points found = members(scouts);
+  if (found.size() >= plenty_of_seeds) {
+    seeds_ = std::move(found);
+    return;
+  }
+  if (found.empty()) found = members(search_by_value(scouts));
+  if (found.empty()) found = members(on_edges(scouts, prior.flat_path()));
+  if (found.empty()) {
+    is_empty_ = is_proved_by({});
+  } else {
+    add_seeds(found);
+  }
+}
+
+void Side::add_seeds(const Points& points) {
+  const Path flat = confined(prior_.flat_path());
+  Annealer spreader(equally_weighted(points), flat, population, random_);
   for (int round = 0; round < spreading_rounds; ++round) spreader.advance(1);
-  seeds_ = spreader.sample().points;
+  seeds_.add(spreader.sample().points.coordinates());
+  counts_.clear();
+}
+
+bool Side::is_proved_by(const Evidence& evidence) {
+  if (boxes_ == nullptr) return false;
+  const BoxFinding finding = search_boxes(prior_.space(), *boxes_, truth_, evidence);
+  if (!finding.exception.empty()) {
+    Points found(seeds_.dimension());
+    found.add(finding.exception);
+    exceptions_.add(finding.exception);
+    add_seeds(found);
+  }
+  return finding.is_proved;
 }
 
 Points Side::members(const Points& points) const {
@@ -93,7 +119,7 @@ Points Side::search_by_value(const Points& starts) {
   Points found(starts.dimension());
   if (!checker_.threshold() || !checker_.has_value() || checker_.truth_by_graph()) return found;
   const double threshold = *checker_.threshold();
-  const Path flat = prior_.flat_path([](std::span<const double>) { return 0.0; });
+  const Path flat = prior_.flat_path();
   Path path = flat;
   path.level = [&](std::span<const double> point) {
     LogDensity density = flat.level(point);
@@ -133,33 +159,40 @@ const Sample& Side::posterior(const std::vector<double>& counts) {
   return sample_;
 }
 
-bool Side::finds_exception(const Points& starts, const Path& path, double enough) {
+bool Side::finds_exception(const Points& starts, const Path& path) {
   if (starts.empty()) return false;
-  const Minimum least = minimise(starts, path, enough - lasting_margin, random_);
-  if (least.floor >= enough) return false;
+  const Minimum least = minimise(starts, path, -lasting_margin, random_);
+  if (least.floor >= 0) return false;
   exceptions_.add(least.point);
   return true;
 }
 
-bool Side::is_refuted(const Evidence& evidence, double enough, const Points& likely) {
+bool Side::finds_exception(const Evidence& evidence, const Points& likely) {
   const Path path =
-      confined(prior_.flat_path([&](std::span<const double> values) { return -evidence(values); }));
+      confined(prior_.flat_path([&](std::span<const double> values) { return -evidence.at(values); }));
   const auto has_exception = [&](const Points& points) {
     for (std::size_t index = 0; index < points.size(); ++index) {
-      if (-path.level(points[index]).gain < enough) return true;
+      if (path.level(points[index]).gain > 0) return true;
     }
     return false;
   };
-  if (has_exception(exceptions_) || has_exception(sample_.points)) return false;
+  if (has_exception(exceptions_) || has_exception(sample_.points)) return true;
   Points near = members(likely);
   near.add(exceptions_.coordinates());
   near.add(sample_.points.coordinates());
-  if (has_exception(near) || finds_exception(near, path, enough)) return false;
-  if (finds_exception(members(on_edges(likely, path)), path, enough)) return false;
-  if (!finds_exception(seeds_, path, enough)) return true;
+  if (has_exception(near) || finds_exception(near, path)) return true;
+  if (finds_exception(members(on_edges(likely, path)), path)) return true;
+  if (!finds_exception(seeds_, path)) return false;
   // The side's posterior had lost track of a part of it.
   counts_.clear();
-  return false;
+  return true;
+}
+
+Refutation Side::refute(const Evidence& evidence, const Points& likely) {
+  if (finds_exception(evidence, likely)) return Refutation::none;
+  const std::size_t known = exceptions_.size();
+  if (is_empty_ || is_proved_by(evidence)) return Refutation::proved;
+  return exceptions_.size() > known ? Refutation::none : Refutation::searched;
 }
 
 }  // namespace assay

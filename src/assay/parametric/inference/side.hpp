@@ -1,23 +1,28 @@
 #pragma once
 
-#include <functional>
-#include <span>
 #include <vector>
 
-#include "assay/check/batch/point_checker.hpp"
+#include "assay/parametric/inference/box_search.hpp"
 #include "assay/parametric/inference/prior.hpp"
 
 namespace assay {
 
+/// How far the evidence rules out a side.
+enum class Refutation {
+  none,
+  searched,  ///< A search found no exception.
+  proved,
+};
+
 /// The parameter values at which a property holds, or those at which it fails.
 class Side {
  public:
-  /// The logarithm of the evidence against a point, given the values of the model's functions there.
-  using Evidence = std::function<double(std::span<const double>)>;
+  /// It searches the space for the side. `boxes` is null if the property has no bounds on a box. All three
+  /// must outlive it.
+  Side(const Prior& prior, const PointChecker& checker, const BoxChecker* boxes, bool truth, Random random);
 
-  /// It searches the space for the side. The prior and the checker must outlive it.
-  Side(const Prior& prior, const PointChecker& checker, bool truth, Random random);
-
+  /// Whether that is proved.
+  bool is_empty() const { return is_empty_; }
   /// Points spread over the side. None if none was found.
   const Points& seeds() const { return seeds_; }
 
@@ -25,9 +30,9 @@ class Side {
   /// if the counts rule it out.
   const Sample& posterior(const std::vector<double>& counts);
 
-  /// Whether the evidence against every point of the side is at least `enough`. The search for an exception
-  /// starts from the seeds, from `likely` points and from the last `posterior`.
-  bool is_refuted(const Evidence& evidence, double enough, const Points& likely);
+  /// The search for an exception starts from the seeds, from `likely` points and from the last `posterior`.
+  /// If it finds none, a proof is tried, which may turn up more seeds.
+  Refutation refute(const Evidence& evidence, const Points& likely);
 
  private:
   Points members(const Points& points) const;
@@ -35,11 +40,16 @@ class Side {
   Points search_by_value(const Points& starts);
   Path confined(Path path) const;
   void start_from_prior();
-  bool finds_exception(const Points& starts, const Path& path, double enough);
+  void add_seeds(const Points& points);
+  bool finds_exception(const Points& starts, const Path& path);
+  bool finds_exception(const Evidence& evidence, const Points& likely);
+  bool is_proved_by(const Evidence& evidence);
 
   const Prior& prior_;
   const PointChecker& checker_;
+  const BoxChecker* boxes_;
   bool truth_;
+  bool is_empty_ = false;
   Random random_;
   Points seeds_;
   Points exceptions_;  ///< What earlier searches found; they mostly still serve.

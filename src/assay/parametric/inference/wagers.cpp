@@ -71,4 +71,14 @@ double Wagers::log_wealth(std::span<const double> values) const {
   return log_sum(wealth);
 }
 
+double Wagers::least_log_wealth(const Enclosure& box) const {
+  ByBettor wealth = winnings_;
+  std::vector<double> prices(price_.size());
+  for (std::size_t bettor = 0; bettor < bettor_count; ++bettor) {
+    std::ranges::transform(price_, prices.begin(), [&](const ByBettor& price) { return price[bettor]; });
+    wealth[bettor] -= box.greatest(prices);
+  }
+  return log_sum(wealth);
+}
+
 }  // namespace assay

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "assay/parametric/inference/contrast.hpp"
+#include "assay/parametric/inference/enclosure.hpp"
 #include "assay/parametric/inference/tally.hpp"
 
 namespace assay {
@@ -26,6 +27,8 @@ class Wagers {
 
   /// The logarithm of the mean wealth at a point where the functions have `values`.
   double log_wealth(std::span<const double> values) const;
+  /// At most the least on a box.
+  double least_log_wealth(const Enclosure& box) const;
 
  private:
   /// Each bettor stakes half of what the one before does, which suits a campaign four times as long.
