@@ -195,10 +195,14 @@ def island(folder, shortcut):
     ("shortcut", "formula"), [("0.55", "F s=7"), ("c", "F s=7"), ("0.55", "F (s=7 & P>0.5 [ X s=7 ])")]
 )
 @pytest.mark.parametrize(("stage", "verdict"), [(0.97, "fails"), (0.7, "holds")])
-def test_a_small_island_of_losing_values_is_not_passed_over(assay, tmp_path, shortcut, formula, stage, verdict):
+def test_a_small_island_of_losing_values_is_not_passed_over(
+    assay, tmp_path, shortcut, formula, stage, verdict
+):
     truth = ",".join(["c=0.3", *(f"q{k}={stage if k < 4 else 1 - stage}" for k in range(7))])
     for seed in range(2):
-        found = simulate(assay, island(tmp_path, shortcut), truth, "-p", f"P<=0.65 [ {formula} ]", "--seed", seed)
+        found = simulate(
+            assay, island(tmp_path, shortcut), truth, "-p", f"P<=0.65 [ {formula} ]", "--seed", seed
+        )
         assert found["results"][0]["verdict"] == verdict
 
 
@@ -224,7 +228,8 @@ def test_a_proof_gives_way_to_later_runs(assay, tmp_path):
         "random.seed(1)\n"
         "for count, line in enumerate(sys.stdin):\n"
         "    chance = 0.5 if 'toss' in line else 1 if count < 150 else 0\n"
-        "    print('s=0' if line == 'reset\\n' else 's=1' if random.random() < chance else 's=2', flush=True)\n"
+        "    reply = 's=1' if random.random() < chance else 's=2'\n"
+        "    print('s=0' if line == 'reset\\n' else reply, flush=True)\n"
     )
     model = write_model(tmp_path, coin("send", "a") + coin("toss", "b"), "ab")
     words = ["--run", f"{sys.executable} {tmp_path / 'fading.py'}", "--budget", 3000, "--design", "random"]

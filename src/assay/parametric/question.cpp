@@ -68,7 +68,10 @@ Question::Question(const Prior& prior, const Posterior& posterior, const Propert
       wagers_.emplace_back(prior.model().functions.size(), truth);
     }
   }
-  influential_ = influential_parameters(std::vector<bool>(prior.space().dimension()));
+  // Any parameter may matter to a side that was neither found nor ruled out.
+  const auto is_lost = [](const Side& side) { return side.seeds().empty() && !side.is_empty(); };
+  influential_ =
+      influential_parameters(std::vector(prior.space().dimension(), std::ranges::any_of(sides_, is_lost)));
   counted_ = functions_that_matter(prior.model(), influential_);
 }
 
