@@ -51,6 +51,7 @@ class CampaignOptions(ExperimentOptions, TraceOptions, total=False):
     merge: Literal["evidence", "hoeffding"]
     epsilon: float
     absorbing: Texts
+    ends: Literal["complete", "cut"]
     save_model: Path
     save_strategy: Path
 

@@ -107,6 +107,7 @@ class Call {
     set("merge", options.merge);
     set("epsilon", options.epsilon);
     set("absorbing", options.absorbing);
+    set("ends", options.ends);
   }
 
   void read_system(SystemOptions& system) {

@@ -158,7 +158,7 @@ def test_convert_keeps_the_value(assay):
 def test_an_export_keeps_its_untried_inputs_when_it_is_given_a_constant(assay):
     Path("runs.csv").write_text("idle,a,x,a,done\nidle,b,x,a,idle\n")
     assay.json("learn", "runs.csv", "-o", "learned.prism")
-    words = ["check", "learned.prism", "-p", 'Pmax=? [ X X "idle" ]']
+    words = ["check", "learned.prism", "-p", 'Pmax=? [ X X "x" ]']
     before = assay.json(*words)
     assert before["results"][0]["upper"] > before["results"][0]["value"] + 0.1
     Path("learned.prism").write_text(Path("learned.prism").read_text() + "const int k;\n")

@@ -66,6 +66,8 @@ OptionGroup method_options(CampaignOptions& campaign) {
                   "The significance level of hoeffding merges (default 0.05)"),
            repeated("--absorbing", "LABEL", campaign.absorbing,
                     "A label of states that the system never leaves; repeatable"),
+           option("--ends", "WHY", campaign.ends,
+                  "Recorded runs are complete, as the system was done, or cut, as the recording stopped"),
            seed_option(campaign)}};
 }
 

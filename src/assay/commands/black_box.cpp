@@ -1,12 +1,38 @@
 #include "assay/commands/black_box.hpp"
 
+#include <algorithm>
+#include <filesystem>
+
 #include "assay/check/query.hpp"
 #include "assay/commands/reading.hpp"
 #include "assay/learn/alergia/alergia.hpp"
 #include "assay/learn/design/early_end.hpp"
 #include "assay/learn/design/tree_gain.hpp"
+#include "assay/learn/recorded.hpp"
+#include "assay/learn/seen.hpp"
 
 namespace assay {
+namespace {
+
+Ends chosen_ends(const CampaignOptions& options) {
+  const std::vector<std::string>& files = options.records.files;
+  const auto is_log = [](const std::string& file) {
+    std::error_code ignored;
+    return std::filesystem::exists(file + ".stakes", ignored);
+  };
+  if (options.ends == "cut") return Ends::cut;
+  if (options.ends.empty())
+    return !files.empty() && std::ranges::all_of(files, is_log) ? Ends::cut : Ends::unstated;
+  if (options.ends != "complete")
+    throw InputError("[[--ends]] is complete or cut, not `" + options.ends + "`");
+  if (options.system.names_one())
+    throw InputError("[[--ends complete]] is for recorded runs alone: a live system shows where it ends");
+  if (const auto log = std::ranges::find_if(files, is_log); log != files.end())
+    throw InputError("[[--ends complete]]: " + *log + " is a log, and its campaign cut the runs short");
+  return Ends::complete;
+}
+
+}  // namespace
 
 Questions read_questions(const CampaignOptions& options) {
   Constants constants = parse_constants(options.constants);
@@ -34,7 +60,8 @@ Expectations expectations_of(const Questions& questions) {
 std::unique_ptr<Merger> chosen_merger(const CampaignOptions& options) {
   if (options.epsilon && options.merge != "hoeffding")
     throw InputError("[[--epsilon]] goes with [[--merge hoeffding]]");
-  if (options.merge == "evidence") return evidence_merger();
+  if (options.merge == "evidence")
+    return options.system.names_one() ? evidence_merger() : keeping_outputs_apart(evidence_merger());
   if (options.merge == "hoeffding") return hoeffding_merger(options.epsilon.value_or(default_epsilon));
   throw InputError("[[--merge]] is evidence or hoeffding, not `" + options.merge + "`");
 }
@@ -49,6 +76,18 @@ std::unique_ptr<Design> chosen_design(const CampaignOptions& options, const Ques
   if (options.design == "tree-gain") return tree_gain_design(absorbing);
   throw InputError("without [[--model]], [[--design]] is auto, random or tree-gain, not `" + options.design +
                    "`");
+}
+
+Findings run_black_box(const CampaignOptions& options, Expectations expectations,
+                       const MakeInquiry& make_inquiry) {
+  const Ends ends = chosen_ends(options);
+  expectations.labels.append_range(options.absorbing);
+  if (options.system.names_one()) return run_session(options, expectations, make_inquiry);
+  return run_session(options, expectations, [&](const Alphabet& alphabet, const Terms& terms) {
+    return on_recorded_runs(
+        [&make_inquiry, terms](const Alphabet& read) { return make_inquiry(read, terms); }, alphabet, ends,
+        Absorbing(options.absorbing));
+  });
 }
 
 }  // namespace assay

@@ -18,4 +18,9 @@ Expectations expectations_of(const Questions& questions);
 std::unique_ptr<Merger> chosen_merger(const CampaignOptions& options);
 std::unique_ptr<Design> chosen_design(const CampaignOptions& options, const Questions& questions);
 
+/// `run_session`, with the ends of recorded runs read as `--ends` and `--absorbing` say. It may call
+/// `make_inquiry` once for each reading.
+Findings run_black_box(const CampaignOptions& options, Expectations expectations,
+                       const MakeInquiry& make_inquiry);
+
 }  // namespace assay

@@ -21,18 +21,15 @@ TestRuns held_out_runs(const LearnOptions& options) {
 Findings learn(const LearnOptions& options) {
   check_savable(options.save, {options.test, options.log});
   const Questions questions = read_questions(options);
-  std::unique_ptr<Merger> merger = chosen_merger(options);
-  std::unique_ptr<Design> design = chosen_design(options, questions);
-  Expectations expectations = expectations_of(questions);
-  if (!options.absorbing.empty()) {
-    merger = with_absorbing(std::move(merger), Absorbing(options.absorbing));
-    expectations.labels.append_range(options.absorbing);
-  }
-  TestRuns test = held_out_runs(options);
-  return run_session(options, expectations, [&](const Alphabet& alphabet, const Terms& terms) {
-    return learning_inquiry(alphabet, questions, terms, std::move(merger), std::move(design),
-                            std::move(test));
-  });
+  const TestRuns test = held_out_runs(options);
+  return run_black_box(options, expectations_of(questions),
+                       [&](const Alphabet& alphabet, const Terms& terms) {
+                         std::unique_ptr<Merger> merger = chosen_merger(options);
+                         if (!options.absorbing.empty())
+                           merger = with_absorbing(std::move(merger), Absorbing(options.absorbing));
+                         return learning_inquiry(alphabet, questions, terms, std::move(merger),
+                                                 chosen_design(options, questions), test);
+                       });
 }
 
 }  // namespace assay

@@ -85,6 +85,7 @@ struct CampaignOptions : ExperimentOptions {
   std::string merge = "evidence";
   std::optional<double> epsilon;
   std::vector<std::string> absorbing;  ///< Labels of states that the system never leaves.
+  std::string ends;                    ///< Why recorded runs end: `complete` or `cut`.
 };
 
 struct VerifyOptions : CampaignOptions {

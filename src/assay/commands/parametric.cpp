@@ -33,9 +33,10 @@ ParametricTask read_task(const std::string& path, const PropertyOptions& propert
 }
 
 void warn_of_misleading_options(const VerifyOptions& options, std::vector<std::string> model_inputs) {
-  if (options.merge != VerifyOptions().merge || options.epsilon || !options.absorbing.empty())
+  if (options.merge != VerifyOptions().merge || options.epsilon || !options.absorbing.empty() ||
+      !options.ends.empty())
     options.callbacks.warn(
-        "[[--merge]], [[--epsilon]] and [[--absorbing]] have no effect beside [[--model]]");
+        "[[--merge]], [[--epsilon]], [[--absorbing]] and [[--ends]] have no effect beside [[--model]]");
   const std::vector<std::string>& given = options.system.inputs;
   std::erase_if(model_inputs, [&](const std::string& input) { return std::ranges::contains(given, input); });
   if (given.empty() || model_inputs.empty()) return;

@@ -13,12 +13,11 @@ Findings verify_black_box(const VerifyOptions& options) {
     throw InputError("[[--stop]] and [[--prior]] go with [[--model]]");
   const Questions questions = read_questions(options);
   for (const auto& query : questions.queries) require_verifiable(*query);
-  std::unique_ptr<Merger> merger = chosen_merger(options);
-  std::unique_ptr<Design> design = chosen_design(options, questions);
-  return run_session(options, expectations_of(questions), [&](const Alphabet& alphabet, const Terms& terms) {
-    return verifying_inquiry(alphabet, questions, terms, std::move(merger), std::move(design),
-                             options.design == "auto");
-  });
+  return run_black_box(
+      options, expectations_of(questions), [&](const Alphabet& alphabet, const Terms& terms) {
+        return verifying_inquiry(alphabet, questions, terms, chosen_merger(options),
+                                 chosen_design(options, questions), options.design == "auto");
+      });
 }
 
 }  // namespace

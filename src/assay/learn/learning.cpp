@@ -4,7 +4,9 @@
 
 #include "assay/base/error.hpp"
 #include "assay/check/controller.hpp"
+#include "assay/learn/endings.hpp"
 #include "assay/learn/posterior/estimation.hpp"
+#include "assay/learn/seen.hpp"
 
 namespace assay {
 namespace {
@@ -65,6 +67,7 @@ class Learning final : public Inquiry {
     if (hypothesis.starts.empty()) return findings;
 
     LabelledModel labelled = labelled_model(hypothesis, learner_.alphabet(), questions_.labels);
+    count_seen(labelled.model, learner_.runs());
     if (!questions_.queries.empty()) {
       Random random(terms_.seed, learner_.runs().step_count());
       const RowDraws rows = draw_pooled_rows(hypothesis, posterior_draws, random);
@@ -72,6 +75,7 @@ class Learning final : public Inquiry {
         answer(query, labelled, rows, findings.results[query]);
       }
     }
+    mark_ends(test_.runs, test_.alphabet, learner_.alphabet());
     if (!test_.runs.empty()) findings.fit = fit_of(labelled.model, test_);
     findings.model = std::make_shared<const Model>(std::move(labelled.model));
     return findings;
@@ -119,8 +123,17 @@ class Learning final : public Inquiry {
     }
     Objective objective = query.objective(labelled.model);
     set_probabilities(objective, chances);
-    Controller controller = make_controller(query, labelled.model, objective, solve(objective));
+    const Solution solution = solve(objective);
+    Controller controller = make_controller(query, labelled.model, objective, solution);
     result.strategy = std::make_shared<const Strategy>(std::move(controller.strategy));
+    if (terms_.has_system) {
+      // The example takes no step that is only pooled from other states.
+      for (std::size_t at = 0; at < chances.size(); ++at) {
+        if (labelled.model.counts[at] == 0) chances[at] = 0;
+      }
+      set_probabilities(objective, chances);
+      controller = make_controller(query, labelled.model, objective, solution);
+    }
     result.example_run = std::move(controller.example_run);
   }
 

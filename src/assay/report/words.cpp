@@ -120,6 +120,13 @@ std::string value_sentence(const Result& result, const Findings& findings) {
   const Question question(result.property);
   const Figures figures(*result.estimate, result.threshold);
   const std::string interval = interval_phrase(figures, findings.confidence);
+  // So wide an interval is not "about" any one value.
+  const auto [value, lower, upper] = *result.estimate;
+  if (findings.confidence && !interval.empty() &&
+      (question.quantity == "probability" ? upper - lower > 0.5 : upper - lower > std::abs(value))) {
+    return fmt::format("{} {} is not known closely ({}).", opening(question, findings), question.quantity,
+                       interval);
+  }
   std::string text = fmt::format("{} {} is {}{}", opening(question, findings), question.quantity,
                                  findings.confidence ? "about " : "", figures.value);
   if (!interval.empty()) text += fmt::format(" ({})", interval);

@@ -1,0 +1,108 @@
+#include "assay/learn/seen.hpp"
+
+#include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include "assay/base/error.hpp"
+
+namespace assay {
+namespace {
+
+/// A pooled state, and the output that led there.
+using Shown = std::pair<std::size_t, std::size_t>;
+
+/// How often each shown state took each edge of its pooled state, and refused each of its rows.
+struct OwnCounts {
+  OwnCounts(const Hypothesis& pooled, const RunStore& runs) {
+    for (std::size_t index = 0; index < runs.run_count(); ++index) {
+      const Hypothesis::Edge* last = pooled.find_start(runs[index].initial);
+      for (const Step step : runs[index].steps) {
+        if (step.output == disabled_output) {
+          ++refusals[{pooled.row_index(last->to, step.input), last->output}];
+          continue;
+        }
+        const Hypothesis::Edge* const edge = pooled.find_edge(last->to, step);
+        ASSAY_ASSERT(edge != nullptr);
+        ++edges[{edge - pooled.edges.data(), last->output}];
+        last = edge;
+      }
+    }
+  }
+
+  /// By the index of the edge or row, and the output.
+  boost::unordered_flat_map<Shown, std::uint64_t> edges;
+  boost::unordered_flat_map<Shown, std::uint64_t> refusals;
+};
+
+class OutputsApart final : public Merger {
+ public:
+  explicit OutputsApart(std::unique_ptr<Merger> merger) : merger_(std::move(merger)) {}
+
+  Hypothesis merge(const RunStore& runs, const Alphabet& alphabet) override {
+    const Hypothesis pooled = merger_->merge(runs, alphabet);
+    const OwnCounts own(pooled, runs);
+    std::vector<Shown> states;
+    boost::unordered_flat_map<Shown, StateId> numbers;
+    const auto copy = [&](const Hypothesis::Edge& edge, std::uint64_t count) {
+      const auto [entry, is_new] = numbers.try_emplace({edge.to, edge.output}, states.size());
+      if (is_new) states.push_back(entry->first);
+      return Hypothesis::Edge{edge.output, entry->second, count, edge.doubt};
+    };
+
+    Hypothesis apart{.input_count = pooled.input_count};
+    for (const Hypothesis::Edge& start : pooled.starts) apart.starts.push_back(copy(start, start.count));
+    for (; apart.state_count < states.size(); ++apart.state_count) {
+      const auto [state, output] = states[apart.state_count];
+      for (const InputId input : pooled.inputs()) {
+        const std::size_t index = pooled.row_index(StateId(state), input);
+        Hypothesis::Row& row = apart.rows.emplace_back(apart.edges.size());
+        for (const std::size_t edge : pooled.rows[index].edge_indices()) {
+          const auto seen = own.edges.find({edge, output});
+          if (seen == own.edges.end()) continue;
+          apart.edges.push_back(copy(pooled.edges[edge], seen->second));
+          row.total += seen->second;
+        }
+        row.last_edge = static_cast<std::uint32_t>(apart.edges.size());
+        if (const auto seen = own.refusals.find({index, output}); seen != own.refusals.end())
+          row.refusals = seen->second;
+      }
+    }
+    return apart;
+  }
+
+ private:
+  std::unique_ptr<Merger> merger_;
+};
+
+/// The state that it leads to. Nothing if the model has no such step, as past an absorbing output.
+StateId count_step(Model& model, StateId state, Step step) {
+  for (const ChoiceId choice : model.mdp.choices(state)) {
+    if (model.input[choice] != step.input) continue;
+    for (const std::size_t transition : model.mdp.transitions(choice)) {
+      if (model.output[model.mdp.target[transition]] != step.output) continue;
+      ++model.counts[transition];
+      return model.mdp.target[transition];
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+std::unique_ptr<Merger> keeping_outputs_apart(std::unique_ptr<Merger> merger) {
+  return std::make_unique<OutputsApart>(std::move(merger));
+}
+
+void count_seen(Model& model, const RunStore& runs) {
+  std::ranges::fill(model.counts, 0);
+  std::vector<StateId> start_of(model.alphabet.outputs.size());
+  for (const Start& start : model.starts) start_of[model.output[start.state]] = start.state;
+  for (std::size_t index = 0; index < runs.run_count(); ++index) {
+    StateId state = start_of[runs[index].initial];
+    for (const Step step : runs[index].steps) {
+      if (state.exists() && step.output != disabled_output) state = count_step(model, state, step);
+    }
+  }
+}
+
+}  // namespace assay
