@@ -167,6 +167,7 @@ TEST(Build, RefusesBadModels) {
       {one_module("", "module n y : bool; [] true -> (x'=0); endmodule"), "another module"},
       {one_module("[a] true -> (g'=true);", "global g : bool; module n = m [x=y] endmodule"), "two modules"},
       {one_module("", "module n = m [a=b] endmodule"), "must rename the variable 'x'"},
+      {one_module("", "formula f = x; formula g = 1; module n = m [x=y, f=g] endmodule"), "'f' is a formula"},
       {one_module("", "module n = n [x=y] endmodule"), "in terms of itself"},
       {one_module("", "formula f = g; formula g = f;"), "in terms of itself"},
       {one_module("", "const k = x;"), "'x' is not a constant"},

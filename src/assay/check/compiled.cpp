@@ -28,18 +28,54 @@ void read_relation(Compiled& compiled) {
       details.direction.value_or(!details.threshold || is_upper ? Direction::maximum : Direction::minimum);
 }
 
-void read_formula(Compiled& compiled) {
-  const Expr& path = compiled.node->operands[0];
-  if (compiled.node->op != Op::reward) {
-    compiled.formula = probability_formula(path);
-  } else if (path->op == Op::cumulative || path->op == Op::instantaneous) {
-    compiled.kind = path->op == Op::cumulative ? Compiled::Kind::cumulative : Compiled::Kind::instantaneous;
-    compiled.formula.automaton = {
-        .states = {{.edges = {{}}}}, .rejecting = {{}}, .horizon = path->steps().last};
-  } else {
-    compiled.kind = Compiled::Kind::reward_until;
-    compiled.formula = reward_formula(path);
+/// Looks through the path formula, but not into the operators inside it.
+Expr find_total_bound(const Expr& path) {
+  if (path->bounds_total()) return path;
+  for (const Expr& operand : path->operands) {
+    if (operand->type != Type::path) continue;
+    if (Expr found = find_total_bound(operand)) return found;
   }
+  return nullptr;
+}
+
+void read_total_bound(Compiled& compiled) {
+  const Expr node = find_total_bound(compiled.node->operands[0]);
+  if (!node) return;
+  const bool is_lone = compiled.formula.until && compiled.node->op == Op::probability;
+  if (is_temporal(node->op) && !is_lone) {
+    throw InputError(node->where,
+                     "a bound on time or on a reward is supported only where the formula of a P has no other "
+                     "temporal operator, and in C and I");
+  }
+  const Details& details = *node->details;
+  const bool is_time = details.clock == Clock::time;
+  TotalBound& bound = compiled.total_bound.emplace(is_time ? "time" : node->name, is_time);
+  if (details.first_step) bound.least = details.first_step->value;
+  if (details.last_step) bound.most = details.last_step->value;
+  bound.is_strict = details.is_strict;
+}
+
+void read_formula(Compiled& compiled) {
+  using enum Compiled::Kind;
+  const Expr& path = compiled.node->operands[0];
+  const bool is_reward = compiled.node->op == Op::reward;
+  if (path->op == Op::cumulative || path->op == Op::instantaneous || path->op == Op::long_run) {
+    compiled.kind = path->op == Op::cumulative ? cumulative : instantaneous;
+    if (path->op == Op::long_run) compiled.kind = is_reward ? long_run_mean : long_run_share;
+    compiled.formula = {path->operands,
+                        {.states = {{.edges = {{}}}}, .rejecting = {{}}, .horizon = path->steps().last}};
+  } else if (is_reward) {
+    compiled.kind = reward_until;
+    compiled.formula = reward_formula(path);
+  } else {
+    compiled.formula = probability_formula(path);
+  }
+  read_total_bound(compiled);
+}
+
+/// The node that names the operator's rewards.
+Expr rewarded_node(const Compiled& compiled) {
+  return compiled.has_reward_bound() ? find_total_bound(compiled.node->operands[0]) : compiled.node;
 }
 
 [[noreturn]] void refuse_without_rewards(const Expr& node) {
@@ -50,6 +86,7 @@ void read_formula(Compiled& compiled) {
 
 /// Where states show outputs, `R{"prize"}` is short for `--reward prize`.
 RewardRules rules_for(const Expr& node, const RewardRules& given, const Model* context) {
+  if (node->details->counts_time) return RewardRules({"1"});
   if (!given.empty()) return given;
   const bool has_structures = context != nullptr && (!context->rewards.empty() || context->output.empty());
   if (has_structures) return {};
@@ -80,14 +117,16 @@ Compiled compile_operator(const Expr& node, const RewardRules& rules, const Mode
   Compiled compiled{.node = node, .has_nested_operators = has_operators(node->operands[0])};
   read_relation(compiled);
   read_formula(compiled);
-  if (compiled.is_reward()) compiled.rules = rules_for(node, rules, context);
-  if (!compiled.is_reward() && compiled.has_nested_operators) compiled.rules = rules;
-  if (compiled.is_reward() && context != nullptr && reward_structure(compiled, *context)) compiled.rules = {};
+  const bool has_rewards = compiled.is_reward() || compiled.has_reward_bound();
+  if (has_rewards) compiled.rules = rules_for(rewarded_node(compiled), rules, context);
+  if (!has_rewards && compiled.has_nested_operators) compiled.rules = rules;
+  if (has_rewards && context != nullptr && reward_structure(compiled, *context)) compiled.rules = {};
   return compiled;
 }
 
 std::optional<std::size_t> reward_structure(const Compiled& compiled, const Model& model) {
-  const Expr& node = compiled.node;
+  const Expr node = rewarded_node(compiled);
+  if (node->details->counts_time) return std::nullopt;
   if (const Expr& number = node->details->reward_number) {
     if (number->value >= 1 && number->value <= model.rewards.size()) return number->value - 1;
     throw InputError(node->where, fmt::format("there is no reward structure number {}: the model has {}",
@@ -112,7 +151,9 @@ RewardTable::RewardTable(const Compiled& compiled, const Model& model) : model_(
   }
   const RewardRules& rules = compiled.rules;
   for (const std::string& input : model.alphabet.inputs.names()) by_input_.push_back(rules.of_input(input));
-  if (model.output.empty()) {
+  if (compiled.node->details->counts_time) {
+    by_output_.assign(std::max(model.mdp.state_count(), model.alphabet.outputs.size()), 1);
+  } else if (model.output.empty()) {
     for (const StateId state : model.mdp.states())
       by_output_.push_back(rules.of_output(output_text(model, state)));
   } else {

@@ -37,7 +37,7 @@ Expr as_negated_probability(const Expression& expression) {
   const Expression& minus = *expression.operands[1];
   if (one.op != Op::literal || one.value != 1 || minus.op != Op::negate) return nullptr;
   Expression negated = *minus.operands[0];
-  if (negated.op != Op::probability) return nullptr;
+  if (negated.op != Op::probability || negated.operands[0]->op == Op::long_run) return nullptr;
   Details details = *negated.details;
   details.direction = details.direction.transform(opposite);
   negated.details = std::make_shared<const Details>(std::move(details));
@@ -150,7 +150,10 @@ Evaluator::Outcome Evaluator::evaluate(const Compiled& compiled, const Focus& fo
   const Expression& node = *compiled.node;
   if (compiled.needs_chain() && has_choices(model_)) {
     throw InputError(node.where, fmt::format("this value depends on the inputs: ask for {0}min=? or {0}max=?",
-                                             compiled.is_reward() ? 'R' : 'P'));
+                                             to_text(compiled.node).front()));
+  }
+  if (compiled.is_long_run() || compiled.total_bound) {
+    throw InputError(node.where, "check does not support the long run or bounds on totals");
   }
   const bool is_quantifier = node.op == Op::exists || node.op == Op::for_all;
   const Model graph = is_quantifier ? with_transitions_as_choices(model_) : Model();

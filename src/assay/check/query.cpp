@@ -1,6 +1,7 @@
 #include "assay/check/query.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "assay/check/evaluator.hpp"
 #include "assay/language/property.hpp"
@@ -11,7 +12,7 @@ Query::Query(const Property& property, const RewardRules& rewards, const Model* 
   const Expr tree = context != nullptr ? resolve(property.tree, *context) : resolve(property.tree);
   if (tree->op != Op::probability && tree->op != Op::reward) {
     throw InputError(tree->where,
-                     "here a property must be one P or R operator, such as P<=0.05 [ F \"lost\" ]");
+                     "here a property must be one P, R, S or T operator, such as P<=0.05 [ F \"lost\" ]");
   }
   Compiled compiled = compile_operator(tree, rewards, context);
   compiled.text = property.text;
@@ -40,6 +41,12 @@ const std::optional<Threshold>& Query::threshold() const {
 bool Query::is_reward() const {
   return compiled_->is_reward();
 }
+bool Query::is_long_run() const {
+  return compiled_->is_long_run();
+}
+bool Query::has_objective() const {
+  return !is_long_run() && !compiled_->total_bound;
+}
 bool Query::has_nested_operators() const {
   return compiled_->has_nested_operators;
 }
@@ -61,6 +68,7 @@ bool Query::can_witness(bool truth) const {
   if (has_nested_operators()) return false;
   const PathFormula& formula = compiled_->formula;
   if (formula.automaton.horizon) return true;
+  if (compiled_->total_bound && std::isfinite(compiled_->total_bound->most)) return true;
   if (formula.until && !formula.until->steps.last && truth == formula.until->negated) {
     // Nothing finite rules out `F goal`, although its automaton has a state for that.
     const Expr& stay = formula.atoms.front();

@@ -33,8 +33,8 @@ struct Threshold {
   }
 };
 
-/// A property whose top is one P or R operator, compiled once to serve many models. Copies are cheap, and
-/// threads may share one.
+/// A property whose top is one P, R, S or T operator, compiled once to serve many models. Copies are cheap,
+/// and threads may share one.
 class Query {
  public:
   /// Throws `InputError` if the property has another form. `rewards` serve an R operator on models that
@@ -55,6 +55,10 @@ class Query {
   bool is_existential() const { return threshold()->is_upper == (direction() == Direction::minimum); }
 
   bool is_reward() const;
+  /// `S` or `R [ S ]`.
+  bool is_long_run() const;
+  /// The long run and bounds on time come down to no `objective`.
+  bool has_objective() const;
   /// Operators inside the formula depend on the probabilities, and no single run can be judged by them.
   bool has_nested_operators() const;
   /// The number of steps that decides every run, if there is one.
@@ -70,6 +74,7 @@ class Query {
   const RewardRules& rewards() const;
 
   /// Labels that no output of the model shows hold nowhere. Only states that the starts can reach are kept.
+  /// Throws `InputError` unless it `has_objective`.
   Objective objective(const Model& model, Untried untried = Untried::ignored) const;
 
   const Compiled& compiled() const { return *compiled_; }

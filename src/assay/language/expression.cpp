@@ -24,6 +24,7 @@ std::vector<std::string> names_of(const Expr& tree, Op op) {
 
 Steps Expression::steps() const {
   Steps steps;
+  if (bounds_total()) return steps;
   if (details && details->first_step) steps.first = static_cast<std::uint32_t>(details->first_step->value);
   if (details && details->last_step) steps.last = static_cast<std::uint32_t>(details->last_step->value);
   return steps;

@@ -67,6 +67,8 @@ enum class Op : std::uint8_t {
 
   cumulative,     ///< `C`, or `C<=k` with k in `steps().last`. It has no operand and stands directly in an R.
   instantaneous,  ///< `I=k`, likewise.
+  /// `R [ S ]` has this with no operand. `S [ a ]` is a `probability` of this with the operand `a`.
+  long_run,
 
   probability,  ///< One operand, Boolean or a path formula, and `details`.
   reward,       ///< The same. `name` is that of the reward structure, if given.
@@ -80,12 +82,23 @@ enum class Op : std::uint8_t {
 struct Expression;
 using Expr = std::shared_ptr<const Expression>;
 
+/// What the bounds of a temporal operator, `C` or `I` count.
+enum class Clock : std::uint8_t {
+  steps,  ///< Resolving turns it into `time` where the model has rates.
+  time,
+  reward,  ///< The total of the reward structure or measurement in the node's `name`.
+};
+
 /// What stands between an operator's letter and its operand.
 struct Details {
-  /// Inclusive bounds on steps; either may be null. Once resolved, they are literals.
+  /// Bounds on the clock; either may be null. Once resolved they are literals, and inclusive for steps.
   Expr first_step;
   Expr last_step;
+  bool is_strict = false;  ///< The one bound was written with `<` or `>`.
+  Clock clock = Clock::steps;
+  bool names_steps = false;  ///< `F^{steps<=5}` counts steps even where the model has rates.
 
+  bool counts_time = false;  ///< `T`, which is an R whose reward is 1 for each step or unit of time.
   std::optional<Direction> direction;  ///< As written: `Pmin`, `Pmax` or neither.
   Expr threshold;                      ///< Null for `=?`. Once resolved, it is constant.
   Op relation = Op::equal;             ///< To the threshold: from `less` to `greater_equal`.
@@ -117,8 +130,10 @@ struct Expression {
   std::uint32_t size = 1;
 
   bool is_constant() const { return !depends_on_state && !depends_on_parameters; }
-  /// Of a resolved temporal operator, `C` or `I`.
+  /// Of a resolved temporal operator, `C` or `I`. Unbounded if it `bounds_total`.
   Steps steps() const;
+  /// Whether it has a bound on time or on a reward.
+  bool bounds_total() const { return details && details->clock != Clock::steps; }
 };
 
 /// Throws past the limits on nesting and size.

@@ -70,6 +70,10 @@ class Printer {
       case Op::instantaneous:
         text += "I=";
         return print(node.details->last_step, Level::atom);
+      case Op::long_run:
+        if (!node.operands.empty()) return print(node.operands[0]);
+        text += 'S';
+        return;
       case Op::filter:
         return call("filter(" + node.name + ", ", node);
       default:
@@ -122,12 +126,25 @@ class Printer {
     if (!node.details) return;
     const Expr& first = node.details->first_step;
     const Expr& last = node.details->last_step;
+    const Clock clock = node.details->clock;
+    const bool is_enclosed = clock != Clock::steps || node.details->names_steps;
+    if (is_enclosed) text += clock == Clock::steps ? "^{steps" : clock == Clock::time ? "^{time" : "^{rew";
+    braced_name(node);
     if (first && last) {
       text += '[' + to_text(first) + ',' + to_text(last) + ']';
     } else {
-      text += first ? ">=" : "<=";
+      text += first ? '>' : '<';
+      if (!node.details->is_strict) text += '=';
       print(first ? first : last, Level::atom);
     }
+    if (is_enclosed) text += '}';
+  }
+
+  void braced_name(const Expression& node) {
+    if (node.name.empty()) return;
+    text += '{';
+    quoted(node.name);
+    text += '}';
   }
 
   void temporal(const Expression& node) {
@@ -145,7 +162,13 @@ class Printer {
   }
 
   void quantifier(const Expression& node) {
-    text += "PREA"[static_cast<int>(node.op) - static_cast<int>(Op::probability)];
+    if (node.op == Op::probability && node.operands[0]->op == Op::long_run) {
+      text += 'S';
+    } else if (node.details && node.details->counts_time) {
+      text += 'T';
+    } else {
+      text += "PREA"[static_cast<int>(node.op) - static_cast<int>(Op::probability)];
+    }
     if (node.details) query(node, *node.details);
     text += " [ ";
     print(node.operands[0]);
@@ -154,11 +177,7 @@ class Printer {
 
   void query(const Expression& node, const Details& details) {
     if (details.reward_number) text += '{' + to_text(details.reward_number) + '}';
-    if (!node.name.empty()) {
-      text += '{';
-      quoted(node.name);
-      text += '}';
-    }
+    braced_name(node);
     if (details.direction) text += details.direction == Direction::minimum ? "min" : "max";
     if (!details.threshold) {
       text += "=?";

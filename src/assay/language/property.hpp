@@ -15,7 +15,7 @@ struct Property {
   Expr tree;         ///< Not resolved: it has no types yet, and a model's constants look like variables.
 };
 
-/// Steady-state and multi-objective operators are refused by name.
+/// Conditions, discounts and multiple objectives are refused by name.
 Property parse_property(const std::string& text);
 
 /// The properties of a `.props` file, with its constants, formulas, labels and references to named

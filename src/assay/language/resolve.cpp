@@ -48,6 +48,11 @@ class PropertyResolver : public language::Resolver {
 
   Expr meaning(const Expr& name) override { return name->op == Op::label ? label(*name) : identifier(name); }
 
+  Clock clock_for(Clock written) const override {
+    if (model_ == nullptr || written == Clock::reward) return written;
+    return model_->is_timed() ? Clock::time : Clock::steps;
+  }
+
   Expr label(const Expression& use) const {
     if (writes_out_labels_ && definitions_->labels.contains(use.name))
       return definitions_->labels.at(use.name);

@@ -17,7 +17,7 @@ struct Definitions;
 
 struct Rewards {
   std::string name;
-  std::vector<double> of_state;   ///< Empty if all are zero.
+  std::vector<double> of_state;   ///< For each step or unit of time there. Empty if all are zero.
   std::vector<double> of_choice;  ///< Empty if all are zero.
 };
 
@@ -26,6 +26,9 @@ struct Rewards {
 struct Model {
   Mdp mdp;
   bool is_chain = false;
+  /// By state; empty in discrete time. A state with rates has one choice, whose probabilities are the rates'
+  /// shares of this sum. It is 0 in a Markov automaton's states with choices, which take no time.
+  std::vector<double> exit_rate;
 
   std::vector<Start> starts;
   /// PRISM's `init` block: the starts are alternatives, not outcomes of a random reset.
@@ -49,6 +52,13 @@ struct Model {
   StateId unknown;
   /// In a learned model: how often each transition was seen.
   std::vector<std::uint64_t> counts;
+
+  bool is_timed() const { return !exit_rate.empty(); }
+  /// How long a visit to the state lasts on average; one step in discrete time.
+  double sojourn(StateId state) const {
+    if (!is_timed()) return 1;
+    return exit_rate[state] > 0 ? 1 / exit_rate[state] : 0;
+  }
 };
 
 }  // namespace assay

@@ -17,7 +17,8 @@ std::optional<Query> plain_query(const Model& model, const Property& property) {
   const Op top = resolve(property.tree, model)->op;
   if ((top != Op::probability && top != Op::reward) || model.starts.size() > 1) return std::nullopt;
   Query query(property, {}, &model);
-  if (query.has_nested_operators() || (query.needs_chain() && !model.is_chain)) return std::nullopt;
+  if (query.has_nested_operators() || !query.has_objective() || (query.needs_chain() && !model.is_chain))
+    return std::nullopt;
   return query;
 }
 

@@ -210,6 +210,10 @@ void settle_owners(Objective& objective, const ChoiceSet& choices) {
 
 Objective explore_product(const Application& application, const std::vector<Start>& starts,
                           const Mealy* mealy) {
+  const Compiled& compiled = application.compiled;
+  if (compiled.is_long_run() || compiled.total_bound) {
+    throw InputError(compiled.node->where, "here the long run and bounds on totals need a workload");
+  }
   return Explorer(application, starts, mealy).run();
 }
 

@@ -82,6 +82,7 @@ class ProgramReader {
 
   Program read() {
     program_.is_chain = file_.is_chain;
+    refuse_renamed_formulas();
     for_each_variable([&](const VariableDeclaration& variable, std::uint32_t owner) {
       const Name name = scope_.renamed(variable.name);
       scope_.declare_variable(name, variable.type);
@@ -106,6 +107,21 @@ class ProgramReader {
     std::uint32_t owner;
     Type type;
   };
+
+  /// Formulas are written out before a copy is renamed, so such a renaming would silently do nothing.
+  void refuse_renamed_formulas() const {
+    std::set<std::string_view> formulas;
+    for (const Declaration& formula : file_.declarations.formulas) formulas.insert(formula.name.text);
+    for (const Module& part : file_.modules) {
+      for (const auto& [old_name, name] : part.renaming) {
+        if (!formulas.contains(old_name) && !formulas.contains(name.text)) continue;
+        throw InputError(name.where,
+                         fmt::format("'{}' is a formula, which cannot take part in a renaming: rename the "
+                                     "variables that it uses",
+                                     formulas.contains(old_name) ? old_name : name.text));
+      }
+    }
+  }
 
   void for_each_variable(const auto& visit) {
     for (const VariableDeclaration& variable : file_.globals) visit(variable, no_module);

@@ -20,6 +20,8 @@ class Resolver {
   virtual Expr meaning(const Expr& name) = 0;
   /// Renaming can swap one built-in function for another.
   virtual Op renamed_function(Op op) const { return op; }
+  /// What a bound counts in this model, given what it was written to count.
+  virtual Clock clock_for(Clock written) const { return written; }
 
  private:
   std::size_t depth_ = 0;

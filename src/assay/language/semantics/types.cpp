@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <utility>
 
 #include "assay/language/evaluate.hpp"
 #include "assay/language/syntax/spelling.hpp"
@@ -93,9 +94,9 @@ Type conditional_type(Expression& node) {
   return common;
 }
 
-Expr whole_number(const Expr& expression, int least, std::string_view what) {
+Expr whole_number(const Expr& expression, int least, std::string_view what, int shift = 0) {
   if (!expression) return nullptr;
-  const double value = evaluate_constant(require_type(expression, Type::real));
+  const double value = evaluate_constant(require_type(expression, Type::real)) + shift;
   if (!(value >= least && value <= INT32_MAX && value == std::floor(value))) {
     throw InputError(expression->where,
                      fmt::format("{} must be a whole number from {} to {}, but this comes to {}", what, least,
@@ -104,24 +105,43 @@ Expr whole_number(const Expr& expression, int least, std::string_view what) {
   return make_literal(Type::integer, value, expression->where);
 }
 
+Expr amount(const Expr& expression, Clock clock) {
+  if (!expression) return nullptr;
+  const double value = evaluate_constant(require_type(expression, Type::real));
+  if (!std::isfinite(value) || (clock == Clock::time && value < 0)) {
+    throw InputError(expression->where, fmt::format("a bound must be finite{}, but this comes to {}",
+                                                    clock == Clock::time ? " and not negative" : "", value));
+  }
+  return make_literal(Type::real, value, expression->where);
+}
+
 void check_threshold(const Expr& threshold, Op op) {
   const double value = evaluate_constant(require_type(threshold, Type::real));
   if (op == Op::probability && !(value >= 0 && value <= 1)) {
     throw InputError(threshold->where,
                      fmt::format("a probability lies between 0 and 1, but this is {}", value));
   }
-  if (!(value >= 0)) {
-    throw InputError(threshold->where, fmt::format("a reward is at least 0, but this is {}", value));
-  }
+  if (std::isnan(value)) throw InputError(threshold->where, "this is not a number");
 }
 
 void settle_details(Expression& node) {
   Details details = *node.details;
-  details.first_step = whole_number(details.first_step, 0, "the first step");
-  details.last_step = whole_number(details.last_step, 0, "the last step");
+  if (details.clock == Clock::steps) {
+    const int shift = std::exchange(details.is_strict, false) ? 1 : 0;
+    details.first_step = whole_number(details.first_step, 0, "the first step", shift);
+    details.last_step = whole_number(details.last_step, 0, "the last step", -shift);
+  } else {
+    details.first_step = amount(details.first_step, details.clock);
+    details.last_step = amount(details.last_step, details.clock);
+  }
+  if (details.clock == Clock::time && details.is_strict && details.last_step &&
+      details.last_step->value == 0) {
+    throw InputError(details.last_step->where, "this range is empty");
+  }
   details.reward_number = whole_number(details.reward_number, 1, "the number of a reward structure");
   if (details.first_step && details.last_step && details.first_step->value > details.last_step->value) {
-    throw InputError(details.first_step->where, "this range of steps is empty");
+    throw InputError(details.first_step->where,
+                     details.clock == Clock::steps ? "this range of steps is empty" : "this range is empty");
   }
   if (details.threshold) check_threshold(details.threshold, node.op);
   node.details = std::make_shared<const Details>(std::move(details));
@@ -146,6 +166,10 @@ Type type_of(Expression& node) {
   if (node.op == Op::conditional) return conditional_type(node);
   if (node.op == Op::filter) return filter_type(node);
   if (node.op == Op::cumulative || node.op == Op::instantaneous) return Type::path;
+  if (node.op == Op::long_run) {
+    for (Expr& operand : node.operands) operand = require_type(operand, Type::boolean);
+    return Type::path;
+  }
   if (node.op <= Op::not_equal) {
     check_equality(node);
     return Type::boolean;

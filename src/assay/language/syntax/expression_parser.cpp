@@ -46,6 +46,7 @@ Expr ExpressionParser::chain(Context context, Expr first, const Spelling& spelli
     const Location sign = tokens_.here();
     const bool subtracts = tokens_.take().text == "-";
     if ((op == Op::equal || op == Op::conjunction || op == Op::disjunction) && tokens_.at(spelling.text)) {
+      if (op == Op::disjunction && context == Context::path) refuse_condition();
       tokens_.fail("PRISM writes this operator once: =, & and |, not ==, && and ||");
     }
     Expr operand = infix(context, leans_right ? spelling.level : tighter(spelling.level));

@@ -33,12 +33,16 @@ class ExpressionParser {
   // The rest is in property_operators.cpp.
   const Spelling* temporal_ahead(Level level) const;
   Expr temporal(std::vector<Expr> operands);
-  std::shared_ptr<const Details> step_bounds();
+  /// Gives `node` its bounds, if any come next.
+  void bounds(Expression& node);
+  void range(Details& details);
   /// Null if none comes next.
   Expr property_operator();
   Expr quantifier();
   void query(Details& details, std::string_view suffix);
   Expr reward_operand();
+  Expr long_run_operand();
+  void refuse_condition() const;
   Expr braced_filter(Expr values);
   Expr filter();
 

@@ -10,7 +10,7 @@ namespace {
 
 constexpr auto other_model_types =
     std::to_array<std::string_view>({"ctmc", "stochastic", "ctmdp", "ma", "pta", "pomdp", "popta", "lts",
-                                     "smg", "csg", "tsg", "stpg", "tptg", "idtmc", "imdp", "ipomdp"});
+                                     "smg", "csg", "tsg", "stpg", "tptg", "ipomdp"});
 
 class ModelParser {
  public:
@@ -57,6 +57,8 @@ class ModelParser {
   }
 
   bool model_type() {
+    if (tokens_.at("idtmc") || tokens_.at("imdp"))
+      tokens_.fail("intervals of probabilities are not supported");
     if (std::ranges::contains(other_model_types, tokens_.peek().text)) {
       tokens_.fail(fmt::format("{} models are not supported, only mdp and dtmc", tokens_.peek().text));
     }
