@@ -1,6 +1,6 @@
 """The keywords of the commands. They mean what the command line's options do, and have the same defaults."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from os import PathLike
 from typing import Any, Literal, TypeAlias, TypedDict
 
@@ -33,6 +33,8 @@ class TraceOptions(TypedDict, total=False):
 class ExperimentOptions(CommonOptions, total=False):
     inputs: Iterable[Any]
     labels: Texts
+    measures: Texts | Mapping[str, tuple[float, float] | None]
+    """Numbers in outputs that are no part of the state, with their ranges: `{"ms": (0, 1000)}`."""
     budget: int
     confidence: float
     run_length: int | None

@@ -33,7 +33,7 @@ class Answer:
     property: str
     name: str | None
     verdict: Verdict | None
-    basis: Literal["reproduced", "model"] | None
+    basis: Literal["reproduced", "model", "sampled"] | None
     value: float | None
     """The probability or the reward, also for a property with a threshold."""
     interval: tuple[float, float] | None
@@ -104,7 +104,7 @@ class Result:
         return self._only_answer().interval
 
     @property
-    def basis(self) -> Literal["reproduced", "model"] | None:
+    def basis(self) -> Literal["reproduced", "model", "sampled"] | None:
         return self._only_answer().basis
 
     @property

@@ -92,7 +92,9 @@ class Settings(ExitStack):
                 return list(map(symbol, self._inputs))
             case "labels", str():
                 return [label.strip() for label in value.split(",")]
-            case "properties" | "labels" | "rewards" | "priors" | "absorbing", _:
+            case "measures", Mapping():
+                return [f"{key}={ends[0]}..{ends[1]}" if ends else key for key, ends in value.items()]
+            case "properties" | "labels" | "measures" | "rewards" | "priors" | "absorbing", _:
                 if not isinstance(value, Iterable):
                     raise InputError(f"{name} must be one text or a list of them, not {value!r}")
                 return [value] if isinstance(value, str) else list(value)

@@ -94,6 +94,7 @@ class Call {
     read_question(options);
     read_system(options.system);
     set("labels", options.labels);
+    set("measures", options.measures);
     set("budget", options.budget);
     set("confidence", options.confidence);
     set("run_length", options.run_length);

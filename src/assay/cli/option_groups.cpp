@@ -44,6 +44,9 @@ OptionGroup limit_options(ExperimentOptions& limits) {
       {with_default("--budget", "N", limits.budget, "At most this many steps and resets"),
        with_default("--confidence", "C", limits.confidence, "For each property on its own"),
        option("--run-length", "N", limits.run_length, "Reset the system after at most this many steps"),
+       repeated("--measure", "NAME[=LOW..HIGH]", limits.measures,
+                "A number in outputs that is no part of the state, such as ms; elapsed times each reply; "
+                "repeatable"),
        option("--log", "FILE", limits.log, "Append every run to this file; if it exists, carry on from it")}};
 }
 

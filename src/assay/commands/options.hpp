@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "assay/campaign/callbacks.hpp"
@@ -52,6 +53,14 @@ struct RecordOptions {
   bool names_some() const { return !files.empty() || next_run; }
 };
 
+/// Names one use of the system, or none for the worst.
+struct WorkloadOptions {
+  std::string text;
+  std::function<std::string(std::string_view)> choose;  ///< The caller's own: an input for the latest output.
+
+  bool names_one() const { return !text.empty() || choose; }
+};
+
 /// Files to write.
 struct SaveOptions {
   std::string model;
@@ -62,6 +71,7 @@ struct SaveOptions {
 
 struct CommonOptions {
   std::string constants;
+  WorkloadOptions workload;
   std::uint64_t seed = 0;
   std::size_t threads = 0;  ///< For computing; none means every core.
   SaveOptions save;
@@ -73,6 +83,7 @@ struct ExperimentOptions : CommonOptions {
   PropertyOptions properties;
   SystemOptions system;
   std::vector<std::string> labels;
+  std::vector<std::string> measures;
   std::size_t budget = 100'000;
   double confidence = 0.95;
   std::optional<std::uint32_t> run_length;
@@ -86,6 +97,7 @@ struct CampaignOptions : ExperimentOptions {
   std::optional<double> epsilon;
   std::vector<std::string> absorbing;  ///< Labels of states that the system never leaves.
   std::string ends;                    ///< Why recorded runs end: `complete` or `cut`.
+  bool no_reset = false;
 };
 
 struct VerifyOptions : CampaignOptions {

@@ -103,6 +103,7 @@ Findings conduct(const CampaignOptions& options, const Expectations& expectation
   if (runner && inputs.empty()) throw InputError("the system has no inputs");
 
   Alphabet alphabet = alphabet_of(inputs);
+  alphabet.measures = parse_measures(options.measures);
   const std::unique_ptr<Inquiry> inquiry = make_inquiry(alphabet, terms);
   Campaign campaign(*inquiry, alphabet, terms, undeclared(expectations, options.labels), options.callbacks,
                     stop);

@@ -94,6 +94,7 @@ bool is_dead_end(const Run& run, const Alphabet& alphabet) {
 void add_dead_end(Run& run, const Alphabet& alphabet) {
   if (run.died || is_dead_end(run, alphabet)) return;
   for (const InputId input : alphabet.inputs.ids()) run.steps.push_back({input, disabled_output});
+  if (!run.measured.empty()) run.measured.resize((run.steps.size() + 1) * alphabet.measures.size(), NAN);
 }
 
 void complete(std::span<Run> runs, Alphabet& alphabet) {

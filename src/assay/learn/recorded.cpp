@@ -52,6 +52,7 @@ class RecordedRuns final : public Inquiry {
     absorbing_.update(alphabet_);
     const std::size_t steps = absorbing_.steps_until_absorbed({run.initial, run.steps}, alphabet_);
     runs_.emplace_back(run).steps.resize(steps);
+    runs_.back().measured.resize((steps + 1) * run.measured_at(0).size());
     steps_ += run.cost();
   }
 
