@@ -24,7 +24,7 @@ Findings learn(const LearnOptions& options) {
   const TestRuns test = held_out_runs(options);
   return run_black_box(options, expectations_of(questions),
                        [&](const Alphabet& alphabet, const Terms& terms) {
-                         std::unique_ptr<Merger> merger = chosen_merger(options);
+                         std::unique_ptr<Merger> merger = pooling_merger(options);
                          if (!options.absorbing.empty())
                            merger = with_absorbing(std::move(merger), Absorbing(options.absorbing));
                          return learning_inquiry(alphabet, questions, terms, std::move(merger),

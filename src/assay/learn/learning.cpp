@@ -63,17 +63,25 @@ class Learning final : public Inquiry {
       Result& result = findings.results.emplace_back(query->text(), query->name());
       if (query->threshold()) result.threshold = query->threshold()->value;
     }
-    const Hypothesis& hypothesis = learner_.hypothesis();
-    if (hypothesis.starts.empty()) return findings;
+    const Hypothesis& pooled = learner_.hypothesis();
+    if (pooled.starts.empty()) return findings;
 
-    LabelledModel labelled = labelled_model(hypothesis, learner_.alphabet(), questions_.labels);
+    const auto apart = [&](TriedRow tried) { return outputs_apart(pooled, learner_.runs(), tried); };
+    const Hypothesis likeliest = terms_.has_system ? pooled : apart(TriedRow::pooled_counts);
+    LabelledModel labelled = labelled_model(likeliest, learner_.alphabet(), questions_.labels);
     count_seen(labelled.model, learner_.runs());
-    if (!questions_.queries.empty()) {
-      Random random(terms_.seed, learner_.runs().step_count());
-      const RowDraws rows = draw_pooled_rows(hypothesis, posterior_draws, random);
-      for (std::size_t query = 0; query < findings.results.size(); ++query) {
-        answer(query, labelled, rows, findings.results[query]);
-      }
+    const RowDraws rows = draws_of(likeliest);
+    for (std::size_t query = 0; query < findings.results.size(); ++query)
+      answer(*questions_.queries[query], likeliest, labelled, rows, findings.results[query]);
+    if (!terms_.has_system && likeliest.state_count > pooled.state_count) {
+      const Hypothesis seen = apart(TriedRow::own_counts);
+      labelled = labelled_model(seen, learner_.alphabet(), questions_.labels);
+      cover(seen, labelled, findings.results);
+    }
+    for (std::size_t query = 0; query < findings.results.size(); ++query) {
+      Result& result = findings.results[query];
+      result.history = histories_[query];
+      result.history.push_back({learner_.runs().step_count(), *result.estimate});
     }
     mark_ends(test_.runs, test_.alphabet, learner_.alphabet());
     if (!test_.runs.empty()) findings.fit = fit_of(labelled.model, test_);
@@ -105,13 +113,27 @@ class Learning final : public Inquiry {
     if (!histories_.empty()) progress_.estimate = histories_.front().back().estimate;
   }
 
-  void answer(std::size_t index, const LabelledModel& labelled, const RowDraws& rows, Result& result) {
-    const Query& query = *questions_.queries[index];
-    const ValueEstimate estimate =
-        estimate_value(learner_.hypothesis(), labelled, rows, query, terms_.confidence);
+  RowDraws draws_of(const Hypothesis& hypothesis) const {
+    Random random(terms_.seed, learner_.runs().step_count());
+    return questions_.queries.empty() ? RowDraws() : draw_pooled_rows(hypothesis, posterior_draws, random);
+  }
+
+  /// Pooling gives the best value, but recorded runs alone may not let it narrow an interval.
+  void cover(const Hypothesis& seen, const LabelledModel& labelled, std::vector<Result>& results) const {
+    const RowDraws rows = draws_of(seen);
+    for (std::size_t query = 0; query < results.size(); ++query) {
+      const ValueEstimate own =
+          estimate_value(seen, labelled, rows, *questions_.queries[query], terms_.confidence);
+      Estimate& estimate = *results[query].estimate;
+      estimate.lower = std::min(estimate.lower, own.lower);
+      estimate.upper = std::max(estimate.upper, own.upper);
+    }
+  }
+
+  void answer(const Query& query, const Hypothesis& hypothesis, const LabelledModel& labelled,
+              const RowDraws& rows, Result& result) const {
+    const ValueEstimate estimate = estimate_value(hypothesis, labelled, rows, query, terms_.confidence);
     result.estimate = to_estimate(estimate);
-    result.history = histories_[index];
-    result.history.push_back({learner_.runs().step_count(), *result.estimate});
     if (estimate.untried_width > notable_share * (estimate.upper - estimate.lower)) {
       result.reason = "The interval is wide because some inputs were never tried in some states.";
     }
@@ -126,7 +148,7 @@ class Learning final : public Inquiry {
     const Solution solution = solve(objective);
     Controller controller = make_controller(query, labelled.model, objective, solution);
     result.strategy = std::make_shared<const Strategy>(std::move(controller.strategy));
-    if (terms_.has_system) {
+    if (std::ranges::contains(labelled.model.counts, 0U)) {
       // The example takes no step that is only pooled from other states.
       for (std::size_t at = 0; at < chances.size(); ++at) {
         if (labelled.model.counts[at] == 0) chances[at] = 0;

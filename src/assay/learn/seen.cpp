@@ -39,35 +39,7 @@ class OutputsApart final : public Merger {
   explicit OutputsApart(std::unique_ptr<Merger> merger) : merger_(std::move(merger)) {}
 
   Hypothesis merge(const RunStore& runs, const Alphabet& alphabet) override {
-    const Hypothesis pooled = merger_->merge(runs, alphabet);
-    const OwnCounts own(pooled, runs);
-    std::vector<Shown> states;
-    boost::unordered_flat_map<Shown, StateId> numbers;
-    const auto copy = [&](const Hypothesis::Edge& edge, std::uint64_t count) {
-      const auto [entry, is_new] = numbers.try_emplace({edge.to, edge.output}, states.size());
-      if (is_new) states.push_back(entry->first);
-      return Hypothesis::Edge{edge.output, entry->second, count, edge.doubt};
-    };
-
-    Hypothesis apart{.input_count = pooled.input_count};
-    for (const Hypothesis::Edge& start : pooled.starts) apart.starts.push_back(copy(start, start.count));
-    for (; apart.state_count < states.size(); ++apart.state_count) {
-      const auto [state, output] = states[apart.state_count];
-      for (const InputId input : pooled.inputs()) {
-        const std::size_t index = pooled.row_index(StateId(state), input);
-        Hypothesis::Row& row = apart.rows.emplace_back(apart.edges.size());
-        for (const std::size_t edge : pooled.rows[index].edge_indices()) {
-          const auto seen = own.edges.find({edge, output});
-          if (seen == own.edges.end()) continue;
-          apart.edges.push_back(copy(pooled.edges[edge], seen->second));
-          row.total += seen->second;
-        }
-        row.last_edge = static_cast<std::uint32_t>(apart.edges.size());
-        if (const auto seen = own.refusals.find({index, output}); seen != own.refusals.end())
-          row.refusals = seen->second;
-      }
-    }
-    return apart;
+    return outputs_apart(merger_->merge(runs, alphabet), runs, TriedRow::own_counts);
   }
 
  private:
@@ -88,6 +60,43 @@ StateId count_step(Model& model, StateId state, Step step) {
 }
 
 }  // namespace
+
+Hypothesis outputs_apart(const Hypothesis& pooled, const RunStore& runs, TriedRow tried) {
+  const OwnCounts own(pooled, runs);
+  const auto count_in = [](const auto& counts, Shown key) {
+    const auto found = counts.find(key);
+    return found == counts.end() ? 0 : found->second;
+  };
+  std::vector<Shown> states;
+  boost::unordered_flat_map<Shown, StateId> numbers;
+  const auto copy = [&](const Hypothesis::Edge& edge, std::uint64_t count) {
+    const auto [entry, is_new] = numbers.try_emplace({edge.to, edge.output}, states.size());
+    if (is_new) states.push_back(entry->first);
+    return Hypothesis::Edge{edge.output, entry->second, count, edge.doubt};
+  };
+
+  Hypothesis apart{.input_count = pooled.input_count};
+  for (const Hypothesis::Edge& start : pooled.starts) apart.starts.push_back(copy(start, start.count));
+  for (; apart.state_count < states.size(); ++apart.state_count) {
+    const auto [state, output] = states[apart.state_count];
+    for (const InputId input : pooled.inputs()) {
+      const std::size_t index = pooled.row_index(StateId(state), input);
+      const Indices<std::size_t> edges = pooled.rows[index].edge_indices();
+      bool borrows = false;
+      for (const std::size_t edge : edges)
+        borrows = borrows || (tried == TriedRow::pooled_counts && own.edges.contains({edge, output}));
+      Hypothesis::Row& row = apart.rows.emplace_back(apart.edges.size());
+      for (const std::size_t edge : edges) {
+        const std::uint64_t count = borrows ? pooled.edges[edge].count : count_in(own.edges, {edge, output});
+        if (count > 0) apart.edges.push_back(copy(pooled.edges[edge], count));
+        row.total += count;
+      }
+      row.last_edge = static_cast<std::uint32_t>(apart.edges.size());
+      row.refusals = borrows ? pooled.rows[index].refusals : count_in(own.refusals, {index, output});
+    }
+  }
+  return apart;
+}
 
 std::unique_ptr<Merger> keeping_outputs_apart(std::unique_ptr<Merger> merger) {
   return std::make_unique<OutputsApart>(std::move(merger));

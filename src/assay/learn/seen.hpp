@@ -10,8 +10,14 @@
 
 namespace assay {
 
-/// As `merger`, but states that show different outputs stay apart, each with its own counts. For recorded
-/// runs, where no experiment can put the guess to the test.
+/// What a state gets for a row that it has tried.
+enum class TriedRow { own_counts, pooled_counts };
+
+/// A state for each pair of a state of `pooled` and an output that leads there. A row that such a state never
+/// tried in `runs` stays untried. For recorded runs, where no experiment can put the guess to the test.
+Hypothesis outputs_apart(const Hypothesis& pooled, const RunStore& runs, TriedRow tried);
+
+/// As `merger`, with its outputs apart and their own counts.
 std::unique_ptr<Merger> keeping_outputs_apart(std::unique_ptr<Merger> merger);
 
 /// Sets the counts of a model learned from `runs` to how often each transition itself was taken.
