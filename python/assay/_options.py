@@ -62,6 +62,7 @@ class VerifyOptions(CampaignOptions, total=False):
     model: Path
     priors: Texts
     stop: Literal["safe", "posterior"]
+    depth: int
 
 
 class LearnOptions(CampaignOptions, total=False):

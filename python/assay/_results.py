@@ -41,6 +41,8 @@ class Answer:
     reason: str | None
     further_steps: int | None
     """If undecided: about how many more steps a verdict would take."""
+    tried: dict[str, Any] | None
+    """What the search for faults in a black box covered, as in the JSON."""
     strategy: Strategy | None
 
     def __bool__(self) -> bool:
@@ -61,6 +63,7 @@ def _answer(fields: dict[str, Any], strategy: _core.Strategy | None) -> Answer:
         p_holds=fields.get("p_holds"),
         reason=fields.get("reason"),
         further_steps=fields.get("further_steps"),
+        tried=fields.get("tried"),
         strategy=Strategy(strategy, fields.get("example_run", [])) if strategy else None,
     )
 

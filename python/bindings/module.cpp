@@ -37,6 +37,7 @@ class Call {
     read_campaign(options);
     set("model", options.model);
     set("stop", options.stop);
+    set("depth", options.depth);
     set("priors", options.priors);
   }
 

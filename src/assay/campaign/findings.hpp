@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -39,6 +40,19 @@ struct RiskSource {
   double share = 0;   ///< Of the failures, which would go if runs with it failed no more often than others.
 };
 
+/// What the search for faults in a black box covered, in the runs that were really made.
+struct Tried {
+  /// Every sequence of so many inputs was tried, from so many of the model's states.
+  std::uint32_t depth = 0;
+  std::size_t states = 0;
+  std::size_t all_states = 0;
+  /// For how many steps after a reset each input, and each pair of inputs, was repeated.
+  std::uint32_t input_repeats = 0;
+  std::uint32_t pair_repeats = 0;
+  std::size_t longest_run = 0;
+  std::vector<std::string> unseen_labels;
+};
+
 /// What is known about one property. Fields that do not apply stay empty.
 struct Result {
   std::string property;
@@ -55,6 +69,7 @@ struct Result {
   std::string reason;
   /// If undecided: about how many more steps a verdict would take.
   std::optional<std::size_t> further_steps;
+  std::optional<Tried> tried;
 
   std::shared_ptr<const Strategy> strategy;
   /// A shortest run that shows the strategy at work: output, input, output and so on.

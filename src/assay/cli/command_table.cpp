@@ -66,9 +66,13 @@ Command verify_command(const std::shared_ptr<Call<VerifyOptions>>& call) {
       {option("--model", "M.prism", call->model, "The system is this model, but for its undefined doubles"),
        repeated("--prior", "TEXT", call->priors, "What is known of a parameter beforehand; repeatable"),
        option("--stop", "NAME", call->stop, "When to stop: safe or posterior (default safe)")}};
+  std::vector<OptionGroup> groups = campaign_groups(*call, own);
+  groups.back().options.push_back(
+      option("--depth", "N", call->depth,
+             "Try every N inputs in a row from every state; 0 if the outputs show the whole state"));
   return {"verify", "Experiment until each property is decided or the budget is spent",
-          R"(assay verify --run 'python3 examples/retry/service.py' -p 'P<=0.05 [ F "lost" ]')",
-          campaign_groups(*call, own), [call] {
+          R"(assay verify --run 'python3 examples/retry/service.py' -p 'P<=0.05 [ F "lost" ]')", groups,
+          [call] {
             Terminal::catch_interrupts();
             const Findings findings = verify(*call);
             call->print(findings);

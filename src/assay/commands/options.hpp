@@ -103,6 +103,8 @@ struct CampaignOptions : ExperimentOptions {
 struct VerifyOptions : CampaignOptions {
   std::string model;
   std::string stop = "safe";
+  /// For a black box: every sequence of so many inputs is tried from every state.
+  std::optional<std::uint32_t> depth;
   std::vector<std::string> priors;
 };
 

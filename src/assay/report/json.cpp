@@ -46,6 +46,15 @@ Json result_json(const Result& result) {
   set(object, "threshold", result.threshold);
   if (!result.reason.empty()) object["reason"] = result.reason;
   if (result.further_steps) object["further_steps"] = *result.further_steps;
+  if (const auto& tried = result.tried) {
+    object["tried"] = {{"depth", tried->depth},
+                       {"states", tried->states},
+                       {"all_states", tried->all_states},
+                       {"input_repeats", tried->input_repeats},
+                       {"pair_repeats", tried->pair_repeats},
+                       {"longest_run", tried->longest_run},
+                       {"unseen_labels", tried->unseen_labels}};
+  }
   if (result.strategy)
     object["strategy_in_words"] =
         strategy_words(*result.strategy, result.example_run, most_strategy_lines_in_json);
