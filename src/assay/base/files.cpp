@@ -1,11 +1,13 @@
 #include "assay/base/files.hpp"
 
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <filesystem>
+#include <optional>
 #include <system_error>
 #include <utility>
 
@@ -33,10 +35,30 @@ void require_utf8_start(std::string_view start, const std::string& path) {
   }
 }
 
-/// Devices and pipes, such as /dev/stdout, must be written to rather than replaced.
+/// Standard output or error, if `path` is `-` or names the file behind one of them.
+std::optional<int> standard_stream(const std::string& path) {
+  if (path == "-") return STDOUT_FILENO;
+  struct stat named{};
+  if (::stat(path.c_str(), &named) != 0) return std::nullopt;
+  for (const int descriptor : {STDOUT_FILENO, STDERR_FILENO}) {
+    struct stat held{};
+    if (::fstat(descriptor, &held) == 0 && held.st_dev == named.st_dev && held.st_ino == named.st_ino)
+      return descriptor;
+  }
+  return std::nullopt;
+}
+
+/// Devices, pipes and files that the caller has opened for us must be written to rather than replaced.
 bool is_stream(const std::string& path) {
   std::error_code ignored;
-  return fs::is_other(path, ignored);
+  return standard_stream(path) || path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/") ||
+         fs::is_other(path, ignored);
+}
+
+File open_stream(const std::string& path) {
+  // A copy of the descriptor shares its position, so what is printed later comes after.
+  const std::optional<int> descriptor = standard_stream(path);
+  return {descriptor ? ::fdopen(::dup(*descriptor), "wb") : std::fopen(path.c_str(), "ab"), std::fclose};
 }
 
 void write_all(File file, std::string_view text, const std::string& path) {
@@ -118,7 +140,7 @@ std::shared_ptr<const Source> read_text(const std::string& path) {
 
 void write_whole(const std::string& path, std::string_view text) {
   if (is_stream(path)) {
-    write_all(File(std::fopen(path.c_str(), "ab"), std::fclose), text, path);
+    write_all(open_stream(path), text, path);
   } else {
     Draft(path).commit(text);
   }
@@ -127,7 +149,7 @@ void write_whole(const std::string& path, std::string_view text) {
 void check_writable(const std::string& path) {
   if (!is_stream(path)) {
     const Draft trial(path);
-  } else if (access(path.c_str(), W_OK) != 0) {
+  } else if (!standard_stream(path) && access(path.c_str(), W_OK) != 0) {
     fail("write", path);
   }
 }

@@ -7,6 +7,7 @@
 
 namespace assay {
 
+struct Findings;
 struct Status;
 
 /// How a command talks to its caller while it works. All are called on the caller's thread.
@@ -18,6 +19,9 @@ struct Callbacks {
   std::function<bool()> interrupted = [] { return false; };
   /// For the sentences in the findings. Errors and warnings come as they are, for the caller to spell.
   OptionSpelling spelling = command_line_spelling;
+  /// Gets what was found, just before an error that must not hide it: the system failed, or a file could not
+  /// be written.
+  std::function<void(const Findings&)> salvage = [](const Findings&) {};
 };
 
 }  // namespace assay

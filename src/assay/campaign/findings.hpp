@@ -125,6 +125,21 @@ struct Regions {
   Volume volume;
 };
 
+/// A place where the system was shown to behave otherwise than in the baseline.
+struct Change {
+  struct Rate {
+    std::size_t seen = 0;
+    std::size_t tries = 0;
+
+    double value() const { return static_cast<double>(seen) / static_cast<double>(tries); }
+  };
+
+  /// A run of this system, laid out like `example_run`, but its last output is the one whose rate changed.
+  std::vector<std::string> run;
+  Rate before;
+  Rate after;
+};
+
 /// What a command found.
 struct Findings {
   std::optional<std::size_t> steps;
@@ -141,6 +156,10 @@ struct Findings {
   std::optional<Fit> fit;  ///< Of the model to test runs.
   /// Sentences about the campaign as a whole.
   std::vector<std::string> notes;
+  std::size_t died = 0;        ///< Of the runs: those in which the system died or hung.
+  std::optional<double> cost;  ///< If requests differ in cost.
+  /// If there is a baseline: the surest first. That any is a false alarm has a chance of 1 - `confidence`.
+  std::optional<std::vector<Change>> changes;
 };
 
 }  // namespace assay

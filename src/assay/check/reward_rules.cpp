@@ -62,9 +62,10 @@ double RewardRules::of_output(std::string_view output) const {
   double total = 0;
   for (const Rule& rule : rules_) {
     if (rule.kind == Kind::input) continue;
-    const auto number = rule.kind == Kind::variable ? shown_number(output, rule.name) : std::nullopt;
-    if (number && *number < 0) {
-      throw InputError(fmt::format("the reward {} is negative in the output \"{}\"", rule.name, output));
+    const auto number = rule.kind == Kind::variable ? read_number(output, rule.name) : std::nullopt;
+    if (number && (*number < 0 || std::isinf(*number))) {
+      throw InputError(
+          fmt::format("the reward {} is negative or infinite in the output \"{}\"", rule.name, output));
     }
     total += number.value_or(rule.kind == Kind::step || shows_label(output, rule.name) ? rule.amount : 0);
   }

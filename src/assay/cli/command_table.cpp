@@ -17,12 +17,25 @@
 namespace assay::cli {
 namespace {
 
+/// The way to a system often holds tokens, passwords and private names, and a report is passed round.
+std::vector<std::string> without_secrets(std::vector<std::string> words) {
+  for (const auto& [option, blank] : {std::pair("--run", "COMMAND"), std::pair("--connect", "HOST:PORT")}) {
+    const std::string joined = std::string(option) + '=';
+    for (std::size_t at = 0; at < words.size(); ++at) {
+      if (at > 0 && words[at - 1] == option) words[at] = blank;
+      if (words[at].starts_with(joined)) words[at] = joined + blank;
+    }
+  }
+  return words;
+}
+
 /// What one command's options write to.
 template <class Options>
 struct Call : Options {
   Call(Terminal& terminal, const std::vector<std::string>& words) : terminal(terminal) {
     this->callbacks = terminal.callbacks();
-    this->save.command = words;
+    this->callbacks.salvage = [this](const Findings& findings) { print(findings); };
+    this->save.command = without_secrets(words);
     this->save.command.insert(this->save.command.begin(), "assay");
   }
 

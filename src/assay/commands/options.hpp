@@ -16,11 +16,15 @@
 namespace assay {
 
 class Runner;
+struct Model;
+struct Source;
+struct Strategy;
 
 struct PropertyOptions {
   std::vector<std::string> texts;
-  std::string file;                  ///< Its properties come after `texts`.
-  std::vector<std::string> rewards;  ///< Definitions of rewards, for a system that has no model.
+  std::string file;                      ///< Its properties come after `texts`.
+  std::vector<std::string> rewards;      ///< Definitions of rewards, for a system that has no model.
+  std::shared_ptr<const Source> source;  ///< The text of `file`, once it is read: a pipe gives it only once.
 };
 
 /// Names one system, or none.
@@ -34,8 +38,11 @@ struct SystemOptions {
   std::vector<std::string> inputs;
   double timeout = 30;  ///< Long enough for a reset that restarts a service.
   std::size_t jobs = 1;
+  std::size_t retries = 0;
+  std::shared_ptr<const Model> simulated;  ///< In place of the file `simulate`.
 
-  bool names_one() const { return !run.empty() || !connect.empty() || !simulate.empty() || runner; }
+  bool is_simulated() const { return !simulate.empty() || simulated; }
+  bool names_one() const { return !run.empty() || !connect.empty() || is_simulated() || runner; }
 };
 
 /// Recorded runs, and how to read them.
@@ -67,6 +74,7 @@ struct SaveOptions {
   std::string strategy;
   std::string report;
   std::vector<std::string> command;  ///< For the report: the words that repeat the command.
+  std::string junit;
 };
 
 struct CommonOptions {
@@ -88,6 +96,8 @@ struct ExperimentOptions : CommonOptions {
   double confidence = 0.95;
   std::optional<std::uint32_t> run_length;
   std::string log;
+  std::string time;  ///< Such as `90s`, `10m` or `2h`.
+  std::string cost;  ///< Such as `reset=50,refused=0`.
 };
 
 struct CampaignOptions : ExperimentOptions {
@@ -98,6 +108,7 @@ struct CampaignOptions : ExperimentOptions {
   std::vector<std::string> absorbing;  ///< Labels of states that the system never leaves.
   std::string ends;                    ///< Why recorded runs end: `complete` or `cut`.
   bool no_reset = false;
+  std::string baseline;  ///< The log of an earlier release.
 };
 
 struct VerifyOptions : CampaignOptions {
@@ -116,7 +127,8 @@ struct CheckOptions : CommonOptions {
   std::string model;
   PropertyOptions properties;
   std::optional<double> precision;
-  RecordOptions test;  ///< Runs to be scored under the model.
+  RecordOptions test;                        ///< Runs to be scored under the model.
+  std::shared_ptr<const Model> given_model;  ///< In place of the file `model`.
 };
 
 struct RegionsOptions : CommonOptions {
@@ -131,6 +143,8 @@ struct ReplayOptions : ExperimentOptions {
   std::string strategy;
   std::string model;        ///< Lends its constants, formulas and labels to the properties.
   std::size_t runs = 1000;  ///< Enough for an interval of about 0.03 either way.
+  std::shared_ptr<const Strategy> given_strategy;  ///< These two are in place of the files.
+  std::shared_ptr<const Model> given_model;
 };
 
 /// A model to be played as a system.

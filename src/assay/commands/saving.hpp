@@ -11,7 +11,8 @@ void check_savable(const SaveOptions& save, std::vector<std::string> sources = {
 
 /// Spells the options that the findings name. Then it writes the model, the report and the strategy: that of
 /// the first property that fails, or else the first there is. It warns of a file that the findings hold
-/// nothing for.
-void save_findings(Findings& findings, const CommonOptions& options);
+/// nothing for. If one cannot be written, it tries the
+/// others, and passes the findings to `Callbacks::salvage` before it throws. `seconds` is what they took.
+void save_findings(Findings& findings, const CommonOptions& options, double seconds = 0);
 
 }  // namespace assay

@@ -19,7 +19,7 @@ using language::Register;
 double shown_value(const Expression& node, std::string_view output) {
   if (needs_checker(node.op)) throw InputError(node.where, "a nested operator cannot be judged on a run");
   if (node.op == Op::variable) {
-    if (const auto number = shown_number(output, node.name)) {
+    if (const auto number = read_number(output, node.name)) {
       return node.type == Type::boolean ? static_cast<double>(*number != 0) : *number;
     }
   }

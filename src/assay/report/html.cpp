@@ -138,7 +138,19 @@ std::string model_html(const Findings& findings) {
     intro += " Probabilities that depend on parameters are shown at the parameters' estimates.";
   if (marked != nullptr && findings.results.size() > 1)
     intro += " The strategy is that for " + element("code", escaped(marked->property)) + '.';
-  return section("Model", element("p", intro) + model_explorer(*findings.model, marked));
+  return section(
+      "Model", element("p", intro) +
+                   model_explorer(*findings.model, marked, findings.changes.value_or(std::vector<Change>())));
+}
+
+std::string changes_html(const Findings& findings) {
+  if (!findings.changes) return {};
+  std::string html = element("p", escaped(changes_sentence(findings)));
+  for (const Change& change : *findings.changes) {
+    const std::string title = escaped(change_sentence(change));
+    html += change.run.size() < 2 ? element("h3", title) : example_html(title, change.run);
+  }
+  return section("Changes", html);
 }
 
 std::string summary_html(const Findings& findings) {
@@ -147,7 +159,7 @@ std::string summary_html(const Findings& findings) {
   if (findings.fit) html += section("Test runs", element("p", escaped(fit_sentence(*findings.fit))));
   std::string notes;
   for (const std::string& note : findings.notes) notes += element("p", escaped(note));
-  return html + section("Notes", notes) + parameters_html(findings);
+  return html + section("Notes", notes) + changes_html(findings) + parameters_html(findings);
 }
 
 std::string shell_word(const std::string& word) {

@@ -93,12 +93,27 @@ void set_fit(Json& object, const Fit& fit) {
   if (fit.ruled_out > 0) object["first_ruled_out"] = fit.first_surprise;
 }
 
+Json change_json(const Change& change) {
+  Json object;
+  object["inputs"] = Json::array();
+  for (std::size_t at = 1; at < change.run.size(); at += 2) object["inputs"].push_back(change.run[at]);
+  object["output"] = change.run.back();
+  object["before"] = change.before.value();
+  object["after"] = change.after.value();
+  object["tries_before"] = change.before.tries;
+  object["tries_after"] = change.after.tries;
+  object["run"] = change.run;
+  return object;
+}
+
 }  // namespace
 
 std::string findings_json(const Findings& findings) {
   Json object;
   if (findings.steps) object["steps"] = *findings.steps;
   if (findings.runs) object["runs"] = *findings.runs;
+  if (findings.died > 0) object["died"] = findings.died;
+  set(object, "cost", findings.cost);
   set(object, "confidence", findings.confidence);
   if (findings.model) {
     Json& model = object["model"];
@@ -112,6 +127,10 @@ std::string findings_json(const Findings& findings) {
   // Beside a posterior, regions are only the backdrop of a report.
   if (findings.regions && findings.parameters.empty()) set_regions(object, *findings.regions);
   if (findings.fit) set_fit(object["test"], *findings.fit);
+  if (findings.changes) {
+    object["changes"] = Json::array();
+    for (const Change& change : *findings.changes) object["changes"].push_back(change_json(change));
+  }
   if (!findings.notes.empty()) object["notes"] = findings.notes;
   // Pure ASCII, so that no symbol can steer a terminal.
   return object.dump(-1, ' ', true, Json::error_handler_t::replace) + '\n';

@@ -20,6 +20,7 @@ constexpr std::size_t line_width = 100;
 constexpr std::size_t most_strategy_lines_in_text = 6;
 constexpr std::size_t most_example_steps = 10;
 constexpr std::size_t most_repeated_parts = 4;
+constexpr std::size_t most_changes_in_text = 5;
 constexpr std::size_t most_ranges = 8;
 
 /// Wraps at spaces. Later lines are indented by `hang` more than the first.
@@ -101,6 +102,17 @@ void append_parameters(std::string& text, const Findings& findings) {
   }
 }
 
+void append_changes(std::string& text, const Findings& findings) {
+  append_wrapped(text, 0, changes_sentence(findings));
+  const std::span changes(*findings.changes);
+  for (const Change& change : changes.first(std::min(changes.size(), most_changes_in_text))) {
+    append_wrapped(text, 2, change_sentence(change), 2);
+    append_wrapped(text, 4, run_text(change.run), 2);
+  }
+  if (changes.size() > most_changes_in_text)
+    append_wrapped(text, 2, "The JSON and the report have the rest.");
+}
+
 }  // namespace
 
 std::string findings_text(const Findings& findings) {
@@ -112,6 +124,7 @@ std::string findings_text(const Findings& findings) {
   }
 
   if (!findings.parameters.empty()) append_parameters(text, findings);
+  if (findings.changes) append_changes(text, findings);
   append_wrapped(text, 0, effort_sentence(findings));
   if (findings.fit) append_wrapped(text, 0, fit_sentence(*findings.fit));
   for (const std::string& note : findings.notes) append_wrapped(text, 0, note);

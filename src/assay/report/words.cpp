@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "assay/base/text.hpp"
 #include "assay/language/property.hpp"
 #include "assay/model/counts.hpp"
 #include "assay/report/numbers.hpp"
@@ -204,11 +205,31 @@ std::string fit_sentence(const Fit& fit) {
   return text;
 }
 
+std::string changes_sentence(const Findings& findings) {
+  if (!findings.changes) return {};
+  if (findings.changes->empty()) return "No change since the baseline was shown.";
+  return fmt::format(
+      "{} since the baseline. If the states learned from it are right, a false alarm has a chance of at most "
+      "{}.",
+      counted(findings.changes->size(), "change"), percent(1 - findings.confidence.value_or(0)));
+}
+
+std::string change_sentence(const Change& change) {
+  const std::vector<std::string>& run = change.run;
+  return fmt::format(R"("{}" after {} went from {:.3g}% of {} tries to {:.3g}% of {}.)", abridged(run.back()),
+                     run.size() == 1 ? "a reset" : '"' + abridged(run[run.size() - 2]) + '"',
+                     100 * change.before.value(), grouped(change.before.tries), 100 * change.after.value(),
+                     grouped(change.after.tries));
+}
+
 std::string effort_sentence(const Findings& findings) {
   std::string text;
   if (findings.steps) {
-    append_sentence(text, counted(*findings.steps, "step") +
-                              (findings.runs ? " in " + counted(*findings.runs, "run") : ""));
+    append_sentence(
+        text,
+        counted(*findings.steps, "step") + (findings.runs ? " in " + counted(*findings.runs, "run") : "") +
+            (findings.cost ? ", at a cost of " + grouped(static_cast<std::size_t>(std::ceil(*findings.cost)))
+                           : ""));
   }
   if (findings.model) append_sentence(text, model_sentence(*findings.model));
   return text;

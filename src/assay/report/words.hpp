@@ -36,6 +36,11 @@ std::vector<std::string> region_ranges(const Regions& regions);
 /// The test runs' log-likelihood, and which of them the model rules out.
 std::string fit_sentence(const Fit& fit);
 
+/// How many changes since the baseline were shown, and how far to trust that.
+std::string changes_sentence(const Findings& findings);
+/// `"lost" after "retry" went from 0% of 300 tries to 30% of 40.`
+std::string change_sentence(const Change& change);
+
 std::string model_sentence(const Model& model);
 /// The steps and runs used, and the size of the model.
 std::string effort_sentence(const Findings& findings);

@@ -147,10 +147,10 @@ class Drawing {
   }
 
   std::string arrow_attributes(const View::Arrow& arrow, std::string_view kind) const {
-    return fmt::format(R"(class="{}{}{}{}{}" data-from="{}" data-to="{}")", kind,
-                       arrow.is_first_way_in ? " tree" : "", arrow.is_used ? " used" : "",
-                       arrow.is_on_path ? " path" : "", arrow.is_thin ? " thin" : "",
-                       view_.nodes[arrow.from].state, view_.nodes[arrow.to].state);
+    return fmt::format(
+        R"(class="{}{}{}{}{}{}" data-from="{}" data-to="{}")", kind, arrow.is_first_way_in ? " tree" : "",
+        arrow.is_used ? " used" : "", arrow.is_on_path ? " path" : "", arrow.is_thin ? " thin" : "",
+        arrow.is_changed ? " changed" : "", view_.nodes[arrow.from].state, view_.nodes[arrow.to].state);
   }
 
   std::string arrow_svg(std::size_t at) const {

@@ -66,6 +66,7 @@ std::string legend_html(const Model& model, const Marks& marks, const View& whol
   std::string items;
   if (marks.path.size() > 1) items += R"(<li class="path">example run</li>)";
   if (!marks.choices.empty()) items += R"(<li class="used">the strategy's inputs</li>)";
+  if (!marks.changed.empty()) items += R"(<li class="changed">changed since the baseline</li>)";
   if (!model.counts.empty())
     items += fmt::format(R"(<li class="thin">tried fewer than {} times</li>)", thin_row_count);
   if (whole.is_cut_short)
@@ -76,9 +77,9 @@ std::string legend_html(const Model& model, const Marks& marks, const View& whol
 
 }  // namespace
 
-std::string model_explorer(const Model& model, const Result* result) {
-  const Marks marks =
-      result != nullptr ? mark_strategy(model, *result->strategy, result->example_run) : Marks();
+std::string model_explorer(const Model& model, const Result* result, std::span<const Change> changes) {
+  Marks marks = result != nullptr ? mark_strategy(model, *result->strategy, result->example_run) : Marks();
+  for (const Change& change : changes) mark_change(model, change.run, marks);
   std::vector<std::pair<std::string_view, View>> views;
   if (!marks.choices.empty() && !model.is_chain)
     views.emplace_back(strategy_title(*result), strategy_view(model, marks));

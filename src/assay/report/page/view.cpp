@@ -95,6 +95,7 @@ class ViewBuilder {
                           model_.mdp.probability[transition]);
       arrow.is_thin &= thin;
       arrow.is_used |= is_used;
+      arrow.is_changed |= marks_.changed.contains(choice);
     }
   }
 
@@ -149,6 +150,18 @@ Marks mark_strategy(const Model& model, const Strategy& strategy, std::span<cons
     }
   }
   return marks;
+}
+
+void mark_change(const Model& model, std::span<const std::string> run, Marks& marks) {
+  if (run.size() < 3) return;
+  std::vector<std::string> taken{run.front()};
+  for (std::size_t at = 2; at + 1 < run.size(); at += 2) {
+    if (run[at] != disabled_reply) taken.insert(taken.end(), {run[at - 1], run[at]});
+  }
+  const std::vector<StateId> path = path_of(model, taken);
+  if (2 * path.size() < taken.size()) return;
+  const ChoiceId choice = choice_of(model, path.back(), run[run.size() - 2]);
+  if (choice.exists()) marks.changed.insert(choice);
 }
 
 View whole_view(const Model& model, const Marks& marks) {

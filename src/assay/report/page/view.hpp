@@ -15,9 +15,12 @@ namespace assay {
 struct Marks {
   std::unordered_set<std::size_t> choices;  ///< That it can take.
   std::vector<StateId> path;                ///< Of its example run.
+  std::unordered_set<std::size_t> changed;  ///< Choices that behave otherwise than in the baseline.
 };
 
 Marks mark_strategy(const Model& model, const Strategy& strategy, std::span<const std::string> example_run);
+/// Marks the last input of `run`, if the model can follow the run that far.
+void mark_change(const Model& model, std::span<const std::string> run, Marks& marks);
 
 /// The part of a model that one drawing shows. The `unknown` sink is never part of it.
 struct View {
@@ -36,6 +39,7 @@ struct View {
     bool is_thin = true;
     bool is_used = false;  ///< By the strategy.
     bool is_on_path = false;
+    bool is_changed = false;
     bool is_first_way_in = false;  ///< These make a tree of shortest ways from the starts.
   };
 
