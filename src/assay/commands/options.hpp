@@ -117,6 +117,7 @@ struct VerifyOptions : CampaignOptions {
   /// For a black box: every sequence of so many inputs is tried from every state.
   std::optional<std::uint32_t> depth;
   std::vector<std::string> priors;
+  std::vector<std::string> observe;  ///< The variables of `model` that the system reports; all if none.
 };
 
 struct LearnOptions : CampaignOptions {

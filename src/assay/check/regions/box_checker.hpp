@@ -25,6 +25,7 @@ class BoxChecker {
 
   /// A bound on the property's value where the model's functions lie in `ranges`.
   double bound(std::span<const ValueRange> ranges, Direction extreme, Lifting& lifting) const;
+  const ParameterSpace& space() const { return space_; }
   const PointChecker& points() const { return points_; }
 
  private:
