@@ -59,7 +59,11 @@ struct Result {
   std::string name;  ///< From a property file.
   std::optional<Estimate> estimate;
   std::optional<double> threshold;
-  std::optional<bool> truth;  ///< The value of a Boolean property in a known model.
+  std::optional<bool> truth;        ///< The value of a Boolean property in a known model.
+  std::optional<double> shortfall;  ///< Of a probability that rounds to a threshold of 1 but misses it.
+  std::string error;                ///< Why `check` could not answer it, when it answered others.
+  /// The values of the constants that were given as ranges. The results of one combination are adjacent.
+  std::vector<std::pair<std::string, double>> constants;
 
   std::optional<Verdict> verdict;
   std::optional<Basis> basis;

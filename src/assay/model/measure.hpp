@@ -23,6 +23,9 @@ struct Measure {
 /// The seconds that a reply took, by assay's own clock.
 inline constexpr std::string_view elapsed_measure = "elapsed";
 
+/// How long a step took on the system's own clock, as a continuous-time model reports it.
+inline constexpr std::string_view time_measure = "time";
+
 /// Reads each `ms` or `ms=0..1000`, as `--measure` gives them. Throws `InputError`.
 std::vector<Measure> parse_measures(std::span<const std::string> texts);
 

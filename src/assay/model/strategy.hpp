@@ -43,6 +43,8 @@ struct Strategy {
   std::vector<MemoryId> recovery;
   /// Where to go after an output that has no entry in these. Nothing if the strategy is then lost.
   MemoryId otherwise;
+  /// If positive, the clock counts not steps but how many of these the measurement `time` has added up to.
+  double tick = 0;
   /// The property that it pushes to its extreme, if any.
   std::string property;
   /// The rewards that the property adds up, as `--reward` gives them.
