@@ -10,7 +10,7 @@ from assay._commands import check, learn, regions, replay, verify
 from assay._errors import AssayWarning, InputError, InternalError, SystemFailure
 from assay._models import Model, Strategy, Transition
 from assay._progress import Status
-from assay._results import Answer, Box, Estimate, Interrupted, Result, Verdict
+from assay._results import Answer, Box, Change, Estimate, Interrupted, Result, Verdict
 from assay._symbols import DISABLED
 from assay._systems import Address, Command, Simulation, System
 
@@ -23,6 +23,7 @@ __all__ = [
     "Answer",
     "AssayWarning",
     "Box",
+    "Change",
     "Command",
     "Estimate",
     "GymnasiumSystem",

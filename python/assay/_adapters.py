@@ -1,6 +1,7 @@
 """Systems from AALpy and Gymnasium. A campaign puts these round a SUL or an environment unasked."""
 
 import itertools
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
@@ -8,6 +9,8 @@ from typing import Any
 from assay._errors import InputError
 from assay._symbols import BLANK, DISABLED, symbol
 from assay._systems import Environment, Sul
+
+_CHAIN_INPUT = "tick"
 
 
 class AalpySystem:
@@ -22,10 +25,12 @@ class AalpySystem:
         # A SUL of the user's own may translate inputs for its automaton.
         is_aalpys = type(sul).__module__.startswith("aalpy.")
         self._automaton = getattr(sul, "automaton", None) if is_aalpys else None
-        if inputs is None:
-            inputs = () if self._automaton is None else self._automaton.get_input_alphabet()
-        self.inputs = list(inputs)
-        self._mealy = mealy or "Mealy" in type(self._automaton).__name__
+        kinds = {kind.__name__ for kind in type(getattr(sul, "automaton", None)).__mro__}
+        self._is_chain = is_aalpys and "MarkovChain" in kinds
+        if inputs is None and self._automaton is not None:
+            inputs = [_CHAIN_INPUT] if self._is_chain else self._automaton.get_input_alphabet()
+        self.inputs = [] if inputs is None else list(inputs)
+        self._mealy = mealy or bool(kinds & {"MealyMachine", "StochasticMealyMachine", "Onfsm"})
         self._is_running = False
 
     def reset(self) -> str:
@@ -37,6 +42,8 @@ class AalpySystem:
     def _initial_output(self) -> str:
         if self._mealy:
             return BLANK
+        if self._automaton is not None and self._is_chain:  # There, `step(None)` takes a step.
+            return _aalpy_output(self._automaton.initial_state.output)
         self._begin_run()
         try:
             output = self.wrapped.step(None)
@@ -50,6 +57,8 @@ class AalpySystem:
         self._is_running = True
 
     def step(self, input: Any, /) -> str:
+        if self._is_chain:
+            return _aalpy_output(self.wrapped.step(None))
         if self._automaton is not None and self._automaton.current_state.transitions.get(input) in (None, []):
             return DISABLED
         return _aalpy_output(self.wrapped.step(input))
@@ -86,9 +95,8 @@ class GymnasiumSystem:
         if output is None:
             _require_discrete(env.observation_space)
         self._output = output or _plain_output
-        self._time_limit = getattr(env.spec, "max_episode_steps", None) or float("inf")
+        self._time_limits = _time_limits(env)
         self._seed: int | None = None
-        self._steps = 0
         self._replies_after_end: Iterator[str] | None = None
 
     def reseed(self, seed: int) -> None:
@@ -96,25 +104,46 @@ class GymnasiumSystem:
 
     def reset(self) -> str:
         observation, _ = self.wrapped.reset(seed=self._seed)
-        self._seed, self._steps, self._replies_after_end = None, 0, None
+        self._seed, self._replies_after_end = None, None
         return symbol(self._output(observation, 0.0))
 
     def step(self, input: str, /) -> str:
         if self._replies_after_end is not None:
             return next(self._replies_after_end, DISABLED)
-        observation, reward, terminated, truncated, _ = self.wrapped.step(self._actions[input])
-        self._steps += 1
+        observation, reward, terminated, truncated, _ = self._step_without_limit(self._actions[input])
         output = symbol(self._output(observation, float(reward)))
-        if not terminated and not (truncated and self._steps < self._time_limit):
+        if not terminated and not truncated:
             return output
         ending = "&terminated" if terminated else "&truncated"
         # A state that refuses every input loops, and would earn the last reward for ever.
-        at_rest = [_plain_output(observation) + ending] if reward and self._output is _plain_output else []
-        self._replies_after_end = iter(at_rest)
+        at_rest = output
+        if reward:
+            at_rest = symbol(self._output(observation, 0.0))
+            at_rest = _plain_output(observation) if self._output is _plain_output else at_rest
+        self._replies_after_end = iter([] if at_rest == output else [at_rest + ending])
         return output + ending
+
+    def _step_without_limit(self, action: Any) -> tuple[Any, Any, bool, bool, Any]:
+        """Ignoring `truncated` would not do: wrappers above a limit act on it, as `Autoreset` does."""
+        limits = [wrapper._max_episode_steps for wrapper in self._time_limits]
+        for wrapper in self._time_limits:
+            wrapper._max_episode_steps = math.inf
+        try:
+            return self.wrapped.step(action)
+        finally:
+            for wrapper, limit in zip(self._time_limits, limits, strict=True):
+                wrapper._max_episode_steps = limit
 
     def close(self) -> None:
         self.wrapped.close()
+
+
+def _time_limits(env: Any) -> list[Any]:
+    from gymnasium import Wrapper, wrappers
+
+    if not isinstance(env, Wrapper):
+        return []
+    return [env] * isinstance(env, wrappers.TimeLimit) + _time_limits(env.env)
 
 
 def _named_actions(space: Any, names: Iterable[str] | None) -> dict[str, Any]:

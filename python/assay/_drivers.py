@@ -34,12 +34,28 @@ def _by_name(inputs: Iterable[Any]) -> dict[str, Any]:
 class Driver:
     """One instance. Only the thread that made it uses it."""
 
-    def __init__(self, system: Any, given_inputs: list[Any], *, closes: bool) -> None:
-        self._system = system
-        self._closes = closes and hasattr(system, "close")
+    def __init__(self, supply: "Supply", index: int) -> None:
+        self._supply = supply
+        self._index = index
+        self._has_died = False
+        self._open()
+
+    def _open(self) -> None:
+        self._system = system = self._supply.make(self._index)
+        is_ours = is_factory(self._supply.source) or isinstance(system, AalpySystem)
+        self._closes = is_ours and hasattr(system, "close")
         self._own_inputs = _by_name(listed_inputs(getattr(system, "inputs", ())))
-        self._inputs = _by_name(given_inputs) | self._own_inputs
+        self._inputs = _by_name(self._supply.given_inputs) | self._own_inputs
         self._reseed = getattr(system, "reseed", None)
+
+    @property
+    def instance(self) -> int | None:
+        """Its index, unless the engine seeds each run: only then is its luck sure to be its own."""
+        return self._index if self._reseed is None else None
+
+    def note_death(self) -> None:
+        """A factory will make another system for the next run. The user's own object is only reset."""
+        self._has_died = is_factory(self._supply.source)
 
     def inputs(self) -> list[str]:
         if not self._own_inputs:
@@ -47,8 +63,12 @@ class Driver:
         return list(self._own_inputs)
 
     def reset(self, seed: int) -> str:
+        if self._has_died:
+            self.close()
+            self._open()
+            self._has_died = False
         if self._reseed is not None:
-            self._reseed(seed)
+            self._reseed(seed % 2**32)  # NumPy takes no more.
         output = self._system.reset()
         if output is None:
             raise SystemFailure("reset() returned None; it must return the output of the initial state")
@@ -78,12 +98,14 @@ class Supply:
     _made: dict[int, tuple[int, object]] = field(default_factory=dict)
 
     def open(self, index: int) -> Driver:
-        is_ours = is_factory(self.source)
-        system = self._adapt(_call_factory(self.source, index) if is_ours else self.source)
+        return Driver(self, index)
+
+    def make(self, index: int) -> Any:
+        system = self._adapt(_call_factory(self.source, index) if is_factory(self.source) else self.source)
         inner = system.wrapped if isinstance(system, AalpySystem | GymnasiumSystem) else system
         if self._made.setdefault(id(inner), (index, inner))[0] != index:
             raise InputError("the factory returned one object twice; each job needs a system of its own")
-        return Driver(system, self.given_inputs, closes=is_ours or isinstance(system, AalpySystem))
+        return system
 
     def _adapt(self, system: Any) -> Any:
         if hasattr(system, "action_space") and not hasattr(system, "inputs"):

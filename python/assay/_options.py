@@ -1,6 +1,7 @@
 """The keywords of the commands. They mean what the command line's options do, and have the same defaults."""
 
 from collections.abc import Callable, Iterable, Mapping
+from datetime import timedelta
 from os import PathLike
 from typing import Any, Literal, TypeAlias, TypedDict
 
@@ -20,6 +21,7 @@ class CommonOptions(TypedDict, total=False):
     constants: Values
     threads: int
     report: Path
+    junit: Path
 
 
 class TraceOptions(TypedDict, total=False):
@@ -39,6 +41,10 @@ class ExperimentOptions(CommonOptions, total=False):
     confidence: float
     run_length: int | None
     timeout: float
+    retries: int
+    time: str | float | timedelta
+    """Seconds, or text such as `10m`."""
+    cost: Values
     log: Path | None
     seed: int
     jobs: int
@@ -54,6 +60,7 @@ class CampaignOptions(ExperimentOptions, TraceOptions, total=False):
     epsilon: float
     absorbing: Texts
     ends: Literal["complete", "cut"]
+    baseline: Path
     save_model: Path
     save_strategy: Path
 

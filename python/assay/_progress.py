@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from types import TracebackType
 from typing import Any, Self
 
+from assay import _core
 from assay._errors import AssayWarning
-from assay._results import Estimate
+from assay._results import Estimate, Result
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,7 @@ class Listener:
         self._display = _own_display() if progress is True else None
         self._show = progress if callable(progress) else self._display
         self._notes: list[str] = []
+        self._salvaged: Result | None = None
 
     def progress(
         self, steps: int, runs: int, at_most: int, states: int, estimate: tuple[float, float, float] | None
@@ -85,6 +87,11 @@ class Listener:
         """For the exception that is on its way."""
         self._notes.append(f"assay: {message}")
 
+    def salvage(self, findings: _core.Findings) -> None:
+        """What was found before the exception that is on its way."""
+        self._salvaged = Result(findings)
+        self.note("the result so far is this exception's `assay_result`")
+
     def __enter__(self) -> Self:
         return self
 
@@ -92,6 +99,8 @@ class Listener:
         if self._display is not None:
             self._display(None)
         if error is not None:
+            if self._salvaged is not None:
+                vars(error)["assay_result"] = self._salvaged
             for note in self._notes:
                 error.add_note(note)
 

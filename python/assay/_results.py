@@ -26,6 +26,18 @@ class Box(NamedTuple):
     ranges: dict[str, tuple[float, float]]
 
 
+class Change(NamedTuple):
+    """After `inputs`, the rate of `output` is not what it was in the baseline."""
+
+    inputs: list[str]
+    output: str
+    before: float
+    after: float
+    tries_before: int
+    tries_after: int
+    run: list[str]
+
+
 @dataclass(frozen=True)
 class Answer:
     """What is known of one property. Fields that do not apply are None."""
@@ -82,6 +94,9 @@ class Result:
         self.model = Model(model) if model else None
         self.steps: int | None = fields.get("steps")
         self.runs: int | None = fields.get("runs")
+        self.died: int = fields.get("died", 0)
+        self.cost: float | None = fields.get("cost", self.steps)
+        self.changes = [Change(**change) for change in fields.get("changes", [])]
         self.notes: list[str] = fields.get("notes", [])
         self.parameters: dict[str, Estimate] = {
             name: Estimate(entry["mean"], entry["lower"], entry["upper"])

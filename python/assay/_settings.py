@@ -5,6 +5,7 @@ import os
 import tempfile
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
+from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -98,14 +99,16 @@ class Settings(ExitStack):
                 if not isinstance(value, Iterable):
                     raise InputError(f"{name} must be one text or a list of them, not {value!r}")
                 return [value] if isinstance(value, str) else list(value)
-            case "constants" | "truth", Mapping():
+            case "constants" | "truth" | "cost", Mapping():
                 return ",".join(symbol({key: number}) for key, number in value.items())
             case "budget" | "runs" | "run_length" | "jobs", float() if value.is_integer():
                 return int(value)
             case _, Model() | Strategy():
-                path = self._scratch / (f"{name}.drn" if isinstance(value, Model) else f"{name}.json")
-                value.save(path)
-                return str(path)
+                return value._core
+            case "time", timedelta():
+                return str(value.total_seconds())
+            case "time", int() | float():
+                return str(value)
             case _, os.PathLike():
                 return os.fspath(value)
         return value

@@ -36,6 +36,26 @@ class DrivenSystem final : public System {
   std::uint64_t seed_ = 0;
 };
 
+/// The Python exception that killed a run, or None. Ctrl-C is no death, so that goes on its way.
+nb::object cause_of_death(const Transcript& transcript, nb::handle driver) {
+  if (!transcript.failure) return nb::none();
+  try {
+    std::rethrow_exception(transcript.failure);
+  } catch (const nb::python_error& error) {
+    if (error.matches(PyExc_KeyboardInterrupt)) throw;
+    driver.attr("note_death")();
+    return error.value().attr("with_traceback")(error.traceback());
+  } catch (const SystemError& error) {
+    driver.attr("note_death")();
+    return nb::module_::import_("assay._errors").attr("SystemFailure")(error.what());
+  }
+}
+
+std::exception_ptr as_thrown(nb::handle error) {
+  PyErr_SetObject(error.type().ptr(), error.ptr());
+  return std::make_exception_ptr(nb::python_error());
+}
+
 /// A campaign's queue, for Python's threads. They may outlive it, and then find it closed.
 class Jobs {
  public:
@@ -49,17 +69,29 @@ class Jobs {
 
   void carry_out(const Job& job, nb::handle driver) {
     DrivenSystem system(driver);
-    hand_in(job, seed_and_play(job.experiment, system, stop_));
+    Transcript transcript = seed_and_play(job.experiment, system, stop_);
+    cause_of_death(transcript, driver);
+    transcript.instance = nb::cast<std::optional<std::size_t>>(driver.attr("instance"));
+    hand_in(job, std::move(transcript));
   }
 
-  void deliver(const Job& job, const std::vector<std::size_t>& inputs, std::vector<std::string> outputs) {
-    hand_in(job, {{inputs.begin(), inputs.end()}, std::move(outputs)});
+  void deliver(const Job& job, const std::vector<std::size_t>& inputs, std::vector<std::string> outputs,
+               nb::handle failure, std::optional<std::size_t> instance) {
+    hand_in(job, {{inputs.begin(), inputs.end()},
+                  std::move(outputs),
+                  failure.is_none() ? nullptr : as_thrown(failure),
+                  instance});
   }
 
   void fail(nb::handle error) {
-    PyErr_SetObject(error.type().ptr(), error.ptr());
-    const std::exception_ptr thrown = std::make_exception_ptr(nb::python_error());
+    const std::exception_ptr thrown = as_thrown(error);
     with_queue([&](JobQueue& queue) { queue.fail(thrown); });
+  }
+
+  bool has_failed() {
+    bool result = false;
+    with_queue([&](JobQueue& queue) { result = queue.failure() != nullptr; });
+    return result;
   }
 
   /// Call it without the GIL, once the queue is closed.
@@ -145,7 +177,7 @@ nb::object play_experiment(const Experiment& experiment, nb::handle driver) {
   DrivenSystem system(driver);
   const Transcript transcript = seed_and_play(experiment, system);
   return nb::make_tuple(std::vector<std::size_t>(transcript.inputs.begin(), transcript.inputs.end()),
-                        transcript.outputs);
+                        transcript.outputs, cause_of_death(transcript, driver));
 }
 
 }  // namespace
@@ -161,7 +193,8 @@ void bind_jobs(nb::module_& module) {
   nb::class_<Jobs>(module, "Jobs")
       .def("take", &Jobs::take, nb::arg("wait"))
       .def("carry_out", &Jobs::carry_out)
-      .def("deliver", &Jobs::deliver)
+      .def("deliver", &Jobs::deliver, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none())
+      .def("has_failed", &Jobs::has_failed)
       .def("fail", &Jobs::fail);
   module.def("pack_batch", pack_batch, WithoutGil());
   module.def("unpack_batch", unpack_batch, WithoutGil());

@@ -49,7 +49,7 @@ class Call {
   void read(CheckOptions& options) {
     read_question(options);
     read_records(options.test);
-    set("model", options.model);
+    set_model("model", options.model, options.given_model);
     set("precision", options.precision);
   }
 
@@ -62,8 +62,12 @@ class Call {
 
   void read(ReplayOptions& options) {
     read_experiments(options);
-    set("strategy", options.strategy);
-    set("model", options.model);
+    if (const auto* strategy = held<Strategy>("strategy")) {
+      options.given_strategy = std::make_shared<const Strategy>(*strategy);
+    } else {
+      set("strategy", options.strategy);
+    }
+    set_model("model", options.model, options.given_model);
     set("runs", options.runs);
   }
 
@@ -74,6 +78,22 @@ class Call {
   void set(const char* name, Field& field) const {
     if (!settings_.contains(name) || nb::try_cast(settings_[name], field)) return;
     throw InputError(std::string(name) + " cannot be " + nb::repr(settings_[name]).c_str());
+  }
+
+  /// Null if the setting is missing, or is no object of that class.
+  template <class Value>
+  const Value* held(const char* name) const {
+    const Value* value = nullptr;
+    return settings_.contains(name) && nb::try_cast(settings_[name], value) ? value : nullptr;
+  }
+
+  /// A file, or a model that Python holds. The findings may outlive that, so they get a copy.
+  void set_model(const char* name, std::string& path, std::shared_ptr<const Model>& given) const {
+    const auto* const model = held<Model>(name);
+    if (model == nullptr) return set(name, path);
+    const auto copy = std::make_shared<Model>(*model);
+    copy->has_parameters = false;  // Their estimates are filled in.
+    given = copy;
   }
 
   template <class Options>
@@ -87,6 +107,7 @@ class Call {
     set("save_model", options.save.model);
     set("save_strategy", options.save.strategy);
     set("report", options.save.report);
+    set("junit", options.save.junit);
     options.callbacks = callbacks();
   }
 
@@ -100,11 +121,14 @@ class Call {
     set("confidence", options.confidence);
     set("run_length", options.run_length);
     set("log", options.log);
+    set("time", options.time);
+    set("cost", options.cost);
   }
 
   void read_campaign(CampaignOptions& options) {
     read_experiments(options);
     read_records(options.records);
+    set("baseline", options.baseline);
     set("design", options.design);
     set("merge", options.merge);
     set("epsilon", options.epsilon);
@@ -115,11 +139,12 @@ class Call {
   void read_system(SystemOptions& system) {
     set("run", system.run);
     set("connect", system.connect);
-    set("simulate", system.simulate);
+    set_model("simulate", system.simulate, system.simulated);
     set("truth", system.truth);
     set("inputs", system.inputs);
     set("timeout", system.timeout);
     set("jobs", system.jobs);
+    set("retries", system.retries);
     if (settings_.contains("runner")) system.runner = python_runner(settings_["runner"], interruption_);
   }
 
@@ -148,7 +173,11 @@ class Call {
                   });
                   return was_interrupted();
                 },
-            .spelling = keyword_spelling};
+            .spelling = keyword_spelling,
+            .salvage =
+                [this](const Findings& findings) {
+                  interruption_.guard([&] { listener_.attr("salvage")(Findings(findings)); });
+                }};
   }
 
   void warn(const std::string& message) {

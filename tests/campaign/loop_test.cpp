@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "assay/base/files.hpp"
+#include "assay/base/text.hpp"
 #include "assay/commands/session.hpp"
 #include "assay/system/job_queue.hpp"
 #include "assay/system/runner.hpp"
@@ -106,6 +107,7 @@ class Bettor final : public Inquiry {
   void observe(const Run& run, std::span<const Stake> stakes) override {
     std::string& text = diary_.runs.emplace_back(alphabet_.outputs[run.initial]);
     for (const Step step : run.steps) text += alphabet_.inputs[step.input] + alphabet_.outputs[step.output];
+    if (run.died) text += " died";
     note(stakes, 1);
   }
 
@@ -162,9 +164,13 @@ class Loop : public testing::Test {
     diary = {};
     bench.served = 0;
     options.system.runner = std::move(runner);
-    return run_session(options, expectations, [&](const Alphabet& alphabet, const Terms& /*terms*/) {
-      return std::make_unique<Bettor>(alphabet, diary, enough);
-    });
+    Diary retest_diary;
+    bool is_first = true;
+    return run_session(options, {expectations, [&](const Alphabet& alphabet, const Terms& /*terms*/) {
+                                   return std::make_unique<Bettor>(
+                                       alphabet, std::exchange(is_first, false) ? diary : retest_diary,
+                                       enough);
+                                 }});
   }
 
   std::string log_text() const { return read_text(options.log)->text; }
@@ -222,11 +228,11 @@ TEST_F(Loop, RebuildsACampaignInTheOrderOfPlanning) {
   EXPECT_EQ(bench.served, 0);
   EXPECT_EQ(diary.runs, first.runs);
   EXPECT_EQ(diary.stakes, first.stakes);
-  EXPECT_TRUE(findings.notes.at(0).starts_with("Nothing new"));
+  EXPECT_TRUE(findings.notes.at(0).contains("Nothing new"));
   EXPECT_EQ(warnings, "");
 }
 
-TEST_F(Loop, PassesAnExceptionOnAndForfeitsOnlyTheRunThatStarted) {
+TEST_F(Loop, PassesAnExceptionOnAndKeepsTheRunThatDied) {
   bench.breaks_at = 500;
   EXPECT_THROW(conduct(1), Broken);
   const std::string kept = log_text();
@@ -236,11 +242,98 @@ TEST_F(Loop, PassesAnExceptionOnAndForfeitsOnlyTheRunThatStarted) {
   for (const std::size_t budget : {1000, 1500}) {
     options.budget = budget;
     EXPECT_EQ(conduct(1).steps, budget);
-    EXPECT_EQ(forfeits(), 1);
-    EXPECT_LT(diary.stakes.at(std::ranges::count(kept, '\n')), 0);
+    EXPECT_EQ(forfeits(), 0);
+    EXPECT_TRUE(diary.runs.at(std::ranges::count(kept, '\n') - 1).ends_with(" died"));
     for (const std::uint64_t draw : diary.draws) EXPECT_FALSE(used.contains(draw));
   }
   EXPECT_TRUE(log_text().starts_with(kept));
+}
+
+TEST_F(Loop, RetriesAfterADeathAndCountsIt) {
+  bench.breaks_at = 500;
+  options.system.retries = 1;
+  const Findings findings = conduct(1);
+  EXPECT_EQ(findings.died, 1);
+  EXPECT_EQ(findings.steps, options.budget);
+  EXPECT_EQ(bench.served, options.budget);
+}
+
+TEST_F(Loop, SalvagesTheResultOfASystemThatFails) {
+  bench.breaks_at = 500;
+  Findings salvaged;
+  options.callbacks.salvage = [&](const Findings& findings) { salvaged = findings; };
+  EXPECT_THROW(conduct(1), Broken);
+  EXPECT_EQ(salvaged.steps, 500);
+  EXPECT_EQ(salvaged.died, 1);
+}
+
+TEST_F(Loop, DoesNotLogASystemThatNeverStarted) {
+  bench.breaks_at = 1;
+  EXPECT_THROW(conduct(1), Broken);
+  EXPECT_EQ(log_text(), "");
+}
+
+TEST_F(Loop, SpendsTheBudgetInCosts) {
+  for (const std::size_t instances : {0, 5}) {
+    for (const auto& [reset, refused] : {std::pair(20.0, 0.0), std::pair(0.0, 2.5), std::pair(0.0, 0.0)}) {
+      std::filesystem::remove(options.log);
+      options.cost = "reset=" + std::to_string(reset) + ", Refused=" + std::to_string(refused);
+      const Findings findings = conduct(instances);
+      const std::string text = log_text();
+      const auto resets = static_cast<double>(std::ranges::count(text, '\n'));
+      const auto refusals = static_cast<double>(std::ranges::count(text, '!'));
+      const double cost = static_cast<double>(bench.served) + resets * (reset - 1) + refusals * (refused - 1);
+      EXPECT_LE(findings.cost, 1000);
+      EXPECT_GT(findings.cost, 1000 - std::max(reset, 1.0) - 0.001);
+      // Only a run with no step at all is charged more than its requests.
+      EXPECT_NEAR(*findings.cost, cost + (reset == 0 ? 2 : 0), reset == 0 ? 2 : 0);
+    }
+  }
+}
+
+TEST_F(Loop, StopsWhenTimeIsUp) {
+  options.budget = SIZE_MAX / 4;
+  options.time = "50ms";
+  const Findings findings = conduct(2);
+  EXPECT_EQ(findings.steps, bench.served);
+  EXPECT_TRUE(findings.notes.at(0).contains("--time"));
+}
+
+TEST_F(Loop, ReadsALogAsAnEditorSavesIt) {
+  conduct(3);
+  const Diary first = diary;
+  const std::string text = log_text();
+  const std::string stakes = read_text(options.log + ".stakes")->text;
+  for (const std::string& saved :
+       {"\xEF\xBB\xBF" + replaced(text, "\n", "\r\n"), text.substr(0, text.size() - 1)}) {
+    write_whole(options.log, saved);
+    write_whole(options.log + ".stakes", replaced(stakes, "\n", "\r\n"));
+    for (const std::size_t budget : {1000, 1200, 1200}) {
+      options.budget = budget;
+      conduct(1);
+      EXPECT_TRUE(std::ranges::equal(std::span(diary.stakes).first(first.stakes.size()), first.stakes));
+    }
+  }
+  EXPECT_EQ(warnings, "");
+}
+
+TEST_F(Loop, LeavesAFileThatIsNoLogAsItIs) {
+  for (const char* text :
+       {"start,x,end\nstart,y,en", "one\ntwo\n", "start;x;end\n", "run,input,output\n1,,start\n"}) {
+    write_whole(options.log, text);
+    EXPECT_THROW(conduct(1), InputError) << text;
+    EXPECT_EQ(log_text(), text);
+    EXPECT_FALSE(std::filesystem::exists(options.log + ".stakes"));
+  }
+}
+
+TEST_F(Loop, RefusesADeclaredLabelThatOnlyNearlyShows) {
+  expectations.labels = options.labels = {"END"};
+  EXPECT_THROW(conduct(0), InputError);
+  options.labels = {"END", "end"};
+  EXPECT_NO_THROW(conduct(0));
+  expectations.labels = options.labels = {"b"};
+  EXPECT_THROW(conduct(0), InputError);
 }
 
 TEST_F(Loop, ForfeitsARunThatWasCutOffInTheLog) {
@@ -265,6 +358,7 @@ TEST_F(Loop, OnlyTrainsOnALogThatWasEdited) {
     EXPECT_EQ(diary.stakes.size(), diary.runs.size() - runs);
     EXPECT_EQ(std::exchange(warnings, "").contains("does not match"), sitting == 0);
   }
+  EXPECT_TRUE(read_text(options.log + ".stakes.old")->text.contains("logged"));
 }
 
 TEST_F(Loop, LeavesStakesOfALaterVersionAlone) {
@@ -293,16 +387,16 @@ TEST_F(Loop, CountsEveryStepAfterAnInterrupt) {
 }
 
 TEST_F(Loop, WarnsEarlyOfALabelThatNeverShows) {
-  expectations.labels = {"End", "start"};
+  expectations.labels = {"ent", "start"};
   std::size_t served_at_warning = 0;
   options.callbacks.warn = [&](const std::string& message) {
-    EXPECT_TRUE(message.contains(R"("End" (nearest: "end")")) << message;
+    EXPECT_TRUE(message.contains(R"("ent" (nearest: "end")")) << message;
     served_at_warning = bench.served;
   };
   EXPECT_THROW(conduct(0), InputError);
   EXPECT_GT(served_at_warning, 0);
   EXPECT_LT(served_at_warning, options.budget / 5);
-  options.labels = {"End"};
+  options.labels = {"ent"};
   EXPECT_EQ(conduct(0).steps, options.budget);
 }
 

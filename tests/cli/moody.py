@@ -14,7 +14,7 @@ parser.add_argument("--delay", type=float, default=0)
 parser.add_argument("--diary", default=os.devnull, help="gets a line for each request, with the process id")
 arguments = parser.parse_args()
 
-random.seed(1)
+random.seed(os.environ["ASSAY_INDEX"] + arguments.diary)
 with open(arguments.diary, "a", buffering=1) as diary:
     for count, line in enumerate(sys.stdin):
         print(os.getpid(), os.environ["ASSAY_INDEX"], line.strip(), file=diary)

@@ -73,7 +73,9 @@ def test_a_fault_is_named_and_loses_no_finished_run(assay, fault, message):
     assert re.search(r"`(reset|step [xy])` \(request 201\)", done.stderr)
     assert not is_running(requests()[0][0])
     kept = re.search(r"--log (\S+)", done.stderr)[1]
-    assert assay.json("learn", kept)["runs"] == resets() - 1
+    logged = assay.json("learn", kept)
+    assert (logged["runs"], logged["died"]) == (resets(), 1)
+    assert "died or hung in 1 of" in done.stdout
 
 
 @pytest.mark.parametrize(("then", "status"), [("pass", 0), ("os._exit(3)", 4)])

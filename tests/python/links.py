@@ -87,3 +87,17 @@ class Doomed(Tracked):
             mark.touch()
             os.kill(os.getpid(), signal.SIGKILL)
         return super().step(input)
+
+
+class Lethal(Link):
+    """It kills its process twice."""
+
+    def __init__(self, folder):
+        super().__init__()
+        self.folder = folder
+
+    def step(self, input):
+        if self.resets == 3 and len(list(self.folder.glob("death-*"))) < 2:
+            (self.folder / f"death-{os.getpid()}").touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return super().step(input)

@@ -6,12 +6,14 @@ import runpy
 from pathlib import Path
 
 import gymnasium
+import numpy
 import pytest
 import stormpy
+from aalpy.automata import MarkovChain, McState, Onfsm, OnfsmState
 from aalpy.base import SUL
 from aalpy.SULs import AutomatonSUL
 from aalpy.utils import get_faulty_coffee_machine_MDP, get_faulty_mqtt_SMM
-from gymnasium import spaces
+from gymnasium import spaces, wrappers
 from jupyter_client.manager import KernelManager
 from links import LOST, WORST_LOSS, Link
 
@@ -36,6 +38,52 @@ def test_an_episode_earns_its_last_reward_once_and_outlasts_its_time_limit():
     properties = ["Rmax=? [ C<=10 ]", 'Pmax=? [ F "terminated" & reward=0 ]']
     result = assay.learn(env, properties, rewards="reward", budget=3000)
     assert [answer.value for answer in result.answers] == pytest.approx([1, 0], abs=0.02)
+
+
+def test_an_output_of_ones_own_earns_the_last_reward_once():
+    env = gymnasium.make("FrozenLake-v1", desc=["SFG"], is_slippery=False)
+    system = assay.GymnasiumSystem(env, output=lambda cell, reward: {"cell": cell, "gain": reward})
+    assert assay.learn(system, "Rmax=? [ C<=10 ]", rewards="gain", budget=3000).value == pytest.approx(
+        1, abs=0.02
+    )
+
+
+@pytest.mark.parametrize("wrap", [wrappers.Autoreset, lambda env: wrappers.MaxAndSkipObservation(env, 2)])
+def test_a_time_limit_below_other_wrappers_is_lifted(wrap):
+    class Ladder(gymnasium.Env):
+        action_space = spaces.Discrete(1)
+        observation_space = spaces.MultiDiscrete([100])
+
+        def reset(self, seed=None, options=None):
+            self.rung = numpy.array([0])
+            return self.rung, {}
+
+        def step(self, action):
+            self.rung = self.rung + 1
+            return self.rung, 0, False, self.rung[0] == 12, {}
+
+    limited = wrappers.TimeLimit(Ladder(), 3)
+    system = assay.GymnasiumSystem(wrap(limited))
+    system.reset()
+    replies = [reply for _ in range(20) if (reply := system.step("0")) != assay.DISABLED]
+    assert ["truncated" in reply for reply in replies] == [False] * (len(replies) - 1) + [True]
+    assert "obs_0=12" in replies[-1]
+    limited.reset()
+    assert [limited.step(0)[3] for _ in range(3)] == [False, False, True]
+
+
+def test_aalpys_chains_and_nondeterministic_machines():
+    random.seed(1)
+    dry, wet = McState("dry", "dry"), McState("wet", "wet")
+    dry.transitions = [(dry, 0.75), (wet, 0.25)]
+    rain = assay.learn(AutomatonSUL(MarkovChain(dry, [dry, wet])), 'P=? [ X "wet" ]', budget=5000)
+    assert rain.interval[0] <= 0.25 <= rain.interval[1] < rain.interval[0] + 0.2
+
+    coin = OnfsmState("coin")
+    for side in ("heads", "tails"):
+        coin.add_transition("toss", side, coin)
+    assert assay.learn(AutomatonSUL(Onfsm(coin, [coin])), budget=200).model.inputs == ["toss"]
+    assert list(coin.transitions) == ["toss"]
 
 
 def test_other_discrete_spaces():

@@ -1,17 +1,22 @@
 """Exceptions, Ctrl-C, threads and clusters."""
 
 import functools
+import importlib
+import os
 import re
 import signal
+import subprocess
 import sys
 import threading
 import time
 import traceback
+from datetime import timedelta
 from pathlib import Path
 
 import distributed
+import numpy
 import pytest
-from links import LOST, Breaking, Doomed, Link, Tracked, logged_runs
+from links import LOST, Breaking, Doomed, Lethal, Link, Tracked, logged_runs
 
 import assay
 
@@ -19,7 +24,7 @@ import assay
 def assert_surfaces(caught):
     """Returns the runs that were kept."""
     assert "go_wrong" in [frame.name for frame in traceback.extract_tb(caught.tb)]
-    return logged_runs(re.search(r"log= ?(\S+)", caught.value.__notes__[-1])[1])
+    return logged_runs(re.search(r'log="(.+)"', caught.value.__notes__[-1])[1])
 
 
 @pytest.mark.parametrize("jobs", [1, 3])
@@ -39,7 +44,32 @@ def test_a_campaign_carries_on_from_its_log():
     with pytest.raises(KeyError):
         assay.learn(Breaking(), log="runs.csv")
     result = assay.learn(link := Link(), log="runs.csv", budget=500)
-    assert (result.steps, result.runs) == (500, 20 + link.resets)
+    assert (result.steps, result.runs) == (500, 21 + link.resets)
+    assert result.died == 1
+
+
+def test_a_factory_makes_another_system_for_each_retry():
+    result = assay.learn(Breaking, retries=100, budget=1000, run_length=3)
+    assert (result.steps, result.died) == (1000, pytest.approx(result.runs / 21, abs=1))
+    with pytest.raises(KeyError) as caught:
+        assay.learn(Breaking, retries=2, save_model="so_far.dot")
+    assert (caught.value.assay_result.runs, caught.value.assay_result.died) == (63, 3)
+    assert Path("so_far.dot").exists()
+
+
+def test_seeds_suit_numpy_and_children_die_of_a_broken_pipe():
+    class Legacy(Link):
+        reseed = staticmethod(numpy.random.seed)
+
+    assert assay.learn(Legacy(), budget=100).steps == 100
+    probe = "fate=$(sh -c 'kill -PIPE $$; echo ignored'); while read -r _; do echo ${fate:-killed}; done"
+    assert assay.learn(assay.Command(probe), inputs="go", budget=20).model.outputs == ["killed"]
+
+
+def test_time_and_costs_take_pythons_values():
+    result = assay.learn(Link(), cost={"reset": 10, "refused": 1}, budget=500)
+    assert 490 < result.cost == result.steps + 9 * result.runs <= 500
+    assert "time=" in assay.learn(Link(), time=timedelta(milliseconds=50), budget=10**12).notes[0]
 
 
 class Interrupting(Breaking):
@@ -147,7 +177,8 @@ def client(tmp_path_factory):
 def test_an_exception_on_a_worker_surfaces_and_loses_no_run(client):
     with pytest.raises(KeyError, match="cable") as caught:
         assay.learn(Breaking, client=client, jobs=1)
-    assert len(assert_surfaces(caught)) == 20
+    *finished, last = assert_surfaces(caught)
+    assert (len(finished), last[-1]) == (20, "!died")
 
 
 def test_ctrl_c_on_a_cluster_closes_the_systems(client, tmp_path):
@@ -170,3 +201,49 @@ def test_a_killed_worker_changes_nothing(client, tmp_path):
     assert result.to_dict() == ask(Link, jobs=4, log="threads.csv").to_dict()
     assert sorted(logged_runs("cluster.csv")) == sorted(logged_runs("threads.csv"))
     assert len(logged_runs("cluster.csv")) == result.runs
+
+
+def test_runs_that_kill_their_worker_count(client, tmp_path):
+    with pytest.warns(assay.AssayWarning, match="lost with their workers"):
+        result = assay.learn(functools.partial(Lethal, folder=tmp_path), client=client, jobs=1, budget=200)
+    assert len(list(tmp_path.glob("death-*"))) == 2
+    assert result.died == 1
+
+
+def test_a_system_that_cannot_be_imported_leaves_nothing_behind(client, tmp_path, monkeypatch):
+    (tmp_path / "only_here.py").write_text("import links\nclass Mine(links.Link): pass")
+    monkeypatch.syspath_prepend(tmp_path)
+    client.wait_for_workers(2)
+    with pytest.raises(ModuleNotFoundError):
+        assay.learn(importlib.import_module("only_here").Mine, client=client)
+    assert not any("assay" in name for name in client.cluster.scheduler.worker_plugins)
+
+
+def test_a_killed_client_leaves_no_system_open(client, tmp_path):
+    script = f"""
+import functools, os, assay, distributed, links
+client = distributed.Client({client.scheduler.address!r})
+assay.learn(functools.partial(links.Tracked, folder={str(tmp_path)!r}), client=client, jobs=1, budget=10**9,
+            progress=lambda status: os._exit(0))"""
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=120)
+    (diary,) = tmp_path.glob("instance-*")
+    deadline = time.monotonic() + 60
+    while not diary.read_text():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def test_an_adaptive_cluster_grows_from_nothing():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with distributed.LocalCluster(n_workers=0, **options) as cluster:
+        cluster.adapt(minimum=0, maximum=1, interval="100ms", wait_count=50)
+        with distributed.Client(cluster, set_as_default=False) as own:
+            assert assay.learn(Link, client=own, budget=200).steps == 200
+
+
+def test_the_scheduler_unpickles_tasks_without_assay():
+    task = distributed.protocol.pickle.dumps(importlib.import_module("assay._cluster.fleet")._unpacker())
+    script = "import pickle, sys; sys.modules['assay'] = None; pickle.loads(sys.stdin.buffer.read())"
+    subprocess.run(
+        [sys.executable, "-c", script], input=task, env=os.environ | {"PYTHONPATH": ""}, check=True
+    )

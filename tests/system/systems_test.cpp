@@ -39,8 +39,10 @@ class Script final : public Connection {
 class Protocol : public testing::Test {
  protected:
   std::unique_ptr<System> replying(std::deque<std::string> pieces, bool hangs_up = false) {
-    return protocol_system(std::make_unique<Script>(std::move(pieces), sent, hangs_up), "the system",
-                           {std::chrono::milliseconds(20)});
+    const auto connect = [=, this](bool /*is_restart*/) {
+      return std::make_unique<Script>(pieces, sent, hangs_up);
+    };
+    return protocol_system(connect, "the system", {std::chrono::milliseconds(20)});
   }
 
   std::string fault_of_reset(std::deque<std::string> pieces, bool hangs_up = false) {
@@ -71,6 +73,7 @@ TEST_F(Protocol, NamesTheFaultAndTheRequest) {
       {fault_of_reset({}), "flush"},
       {fault_of_reset({"idle"}), "no newline"},
       {fault_of_reset({"!error disk full\n"}), "disk full"},
+      {fault_of_reset({" !Error: no route\n"}), "no route"},
       {fault_of_reset({"\n"}), "empty line"},
       {fault_of_reset({"debug\nidle\n"}), "`debug`, then `idle`"},
       {fault_of_reset({"caf\xE9\n"}), "not UTF-8"},

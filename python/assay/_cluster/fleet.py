@@ -1,15 +1,17 @@
 """Which worker holds which instance."""
 
+import functools
 import time
 import uuid
 from collections import Counter
 from collections.abc import Callable
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
 import distributed
+from distributed.protocol.pickle import dumps
 
-from assay._cluster.worker import Instances
+from assay._cluster.worker import close_instance, open_instance
 from assay._drivers import Supply
 from assay._errors import SystemFailure
 
@@ -34,15 +36,28 @@ class Fleet:
 
     def __init__(self, client: distributed.Client, supply: Supply, count: int | None) -> None:
         self._client = client
-        self._campaign = f"assay-{uuid.uuid4().hex}"
-        self._client.wait_for_workers(1, timeout=VACANCY_SECONDS)
-        self.count: int = count or sum(self._client.nthreads().values())
+        self._supply = supply
+        self._demand: Any = None
+        self._staffed = time.monotonic()
+        while not (threads := self._threads()):
+            time.sleep(SURVEY_SECONDS)
+        self.count: int = count or threads.total()
         self.places: dict[int, str] = {}
+        self._leases: dict[int, Any] = {}
         self._tasks: dict[int, Any] = {}
         self._waiters = ThreadPoolExecutor(self.count, "assay-waiter")
         self._surveyed = 0.0
-        self._staffed = time.monotonic()
-        self._client.register_plugin(Instances(supply), name=self._campaign)
+
+    def _threads(self) -> Counter[str]:
+        """By worker. An adaptive cluster starts a first worker only for a task that waits for any."""
+        threads = Counter[str](self._client.nthreads())
+        if threads:
+            self._staffed, self._demand = time.monotonic(), None
+        elif time.monotonic() > self._staffed + VACANCY_SECONDS:
+            raise SystemFailure(f"the cluster has had no worker for {VACANCY_SECONDS} s")
+        elif self._demand is None:
+            self._demand = self._client.submit(int, pure=False)
+        return threads
 
     def survey(self) -> None:
         """Gives up on workers that have gone, and places instances where a thread is free."""
@@ -50,33 +65,55 @@ class Fleet:
         if now < self._surveyed + SURVEY_SECONDS:
             return
         self._surveyed = now
-        free = Counter[str](self._client.nthreads())
+        free = self._threads()
         for index in [index for index, worker in self.places.items() if worker not in free]:
             del self.places[index]
             # Dask would keep the task until a worker of that address came back.
-            if task := self._tasks.pop(index, None):
-                task.cancel()
+            for tasks in (self._tasks, self._leases):
+                if task := tasks.pop(index, None):
+                    task.cancel()
         free.subtract(self.places.values())
         for index in range(self.count):
             if index not in self.places and free.total() > 0:
                 self.places[index] = max(free, key=free.__getitem__)
                 free[self.places[index]] -= 1
-        if self.places:
-            self._staffed = now
-        elif now > self._staffed + VACANCY_SECONDS:
-            raise SystemFailure(f"the cluster has had no worker for {VACANCY_SECONDS} s")
 
     def call(self, index: int, function: Callable[..., T], *arguments: object) -> Future[T]:
         """Runs `function` beside a placed instance. While `survey` is called, the future is sure to end."""
-        self._tasks[index] = self._client.submit(
-            function, self._campaign, index, *arguments, workers=[self.places[index]], pure=False
-        )
+        submit = functools.partial(self._client.submit, _unpacker(), workers=[self.places[index]], pure=False)
+        if index not in self._leases:
+            key = f"assay-{uuid.uuid4().hex}"
+            self._leases[index] = submit(dumps((open_instance, key, self._supply, index)), key=key)
+        lease = self._leases[index]
+        self._tasks[index] = submit(dumps((function, lease.key, *arguments)), lease)
         return self._waiters.submit(_answer_of, self._tasks[index])
 
+    def has_died(self, worker: str) -> bool:
+        """As against being retired, as when a cluster shrinks."""
+        events = self._client.get_events(worker)
+        return not any(isinstance(event, dict) and event.get("expected") for _, event in events)
+
     def close(self) -> None:
-        self._client.cancel(list(self._tasks.values()))
-        self._waiters.shutdown(wait=False)
-        self._client.unregister_worker_plugin(self._campaign)
+        try:
+            self._client.cancel(list(self._tasks.values()))
+            closing = [self.call(index, close_instance) for index in list(self._leases)]
+            while wait(closing, SURVEY_SECONDS).not_done:
+                self.survey()
+        finally:
+            self._client.cancel(list(self._leases.values()))
+            self._waiters.shutdown(wait=False)
+
+
+def _unpacker() -> Callable[..., Any]:
+    """A local function is pickled whole, so the scheduler, which unpickles tasks, has nothing to import."""
+
+    def assay(packed, *_):  # type: ignore[no-untyped-def]
+        import pickle
+
+        function, *arguments = pickle.loads(packed)
+        return function(*arguments)
+
+    return assay
 
 
 def _answer_of(task: Any) -> Any:

@@ -4,7 +4,7 @@ import functools
 import math
 import threading
 import time
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 
@@ -23,12 +23,18 @@ BATCH_SECONDS = 1.0
 POLL_SECONDS = 0.005
 """How often to look for new jobs while an instance is idle."""
 
-MOST_LOSSES = 3
-"""A run that is lost this often is taken for the cause."""
+MOST_DEATHS_IN_A_ROW = 5
+"""More than one for each instance, with no run finished between them: the system cannot work there."""
+
+_DIED = "!died"
 
 
 class ClusterRunner:
-    """A job is delivered once, from the one answer that arrives. A lost one is run again from its reset."""
+    """A job is delivered once, from the one answer that arrives.
+
+    One worker's death is put down to the cluster, and its runs are made again. From the second on, the system
+    may be the cause, and to leave out the runs that kill it would flatter it: each counts as a run that died.
+    """
 
     def __init__(
         self, client: distributed.Client, supply: Supply, count: int | None, warn: Callable[[str], None]
@@ -39,8 +45,10 @@ class ClusterRunner:
         self._dispatcher: threading.Thread | None = None
         self._is_ending = False
         self._waiting: deque[Job] = deque()
-        self._under_way: dict[int, tuple[list[Job], Future[tuple[list[Transcript], float]]]] = {}
-        self._losses: Counter[Job] = Counter()
+        self._under_way: dict[int, tuple[list[Job], str, Future[tuple[list[Transcript], float]]]] = {}
+        self._repeated_runs = 0
+        self._dead_workers: set[str] = set()
+        self._deaths_in_a_row = 0
         self._batch_size = 1
         self._share = 1
 
@@ -76,11 +84,8 @@ class ClusterRunner:
         if self._dispatcher is not None:
             self._dispatcher.join()
         self.close()
-        if self._losses:
-            self._warn(
-                f"{len(self._losses)} runs were lost with their workers and run again. If the system itself "
-                "can kill a worker, the result leaves out the runs in which it does"
-            )
+        if self._repeated_runs:
+            self._warn(f"{self._repeated_runs} runs were lost with their workers and run again")
 
     def close(self) -> None:
         self._is_ending = True
@@ -107,7 +112,8 @@ class ClusterRunner:
     def _send_batches(self, fleet: Fleet) -> None:
         idle = [index for index in fleet.places if index not in self._under_way and not self._is_ending]
         while idle and (self._waiting or self._take_round(len(fleet.places))):
-            share = min(self._share, len(self._waiting))
+            # A death takes its whole batch with it, so once the system is suspect, a batch is one run.
+            share = 1 if len(self._dead_workers) > 1 else min(self._share, len(self._waiting))
             self._send(fleet, idle.pop(), [self._waiting.popleft() for _ in range(share)])
 
     def _take_round(self, instances: int) -> bool:
@@ -118,41 +124,48 @@ class ClusterRunner:
         return bool(self._waiting)
 
     def _send(self, fleet: Fleet, index: int, batch: list[Job]) -> None:
-        self._under_way[index] = batch, fleet.call(index, play_batch, _core.pack_batch(batch))
+        self._under_way[index] = (
+            batch,
+            fleet.places[index],
+            fleet.call(index, play_batch, _core.pack_batch(batch)),
+        )
 
     def _receive(self, fleet: Fleet) -> None:
         if not self._under_way:
             time.sleep(POLL_SECONDS)
             return
         patience = POLL_SECONDS if len(self._under_way) < len(fleet.places) else SURVEY_SECONDS
-        wait([answer for _, answer in self._under_way.values()], patience, FIRST_COMPLETED)
-        for index in [index for index, (_, answer) in self._under_way.items() if answer.done()]:
-            batch, answer = self._under_way.pop(index)
+        wait([answer for *_, answer in self._under_way.values()], patience, FIRST_COMPLETED)
+        for index in [index for index, (*_, answer) in self._under_way.items() if answer.done()]:
+            batch, worker, answer = self._under_way.pop(index)
             try:
-                self._deliver(fleet, index, batch, *answer.result())
+                self._deliver(batch, *answer.result())
             except WorkerLost:
-                self._run_again(batch)
+                is_news = worker not in self._dead_workers and fleet.has_died(worker)
+                rest = self._after_death(worker, batch) if is_news else batch
+                self._repeated_runs += len(rest)
+                self._waiting.extendleft(reversed(rest))
 
-    def _deliver(
-        self, fleet: Fleet, index: int, batch: list[Job], runs: list[Transcript], seconds: float
-    ) -> None:
+    def _deliver(self, batch: list[Job], runs: list[Transcript], seconds: float) -> None:
+        self._deaths_in_a_row = 0
         for job, run in zip(batch, runs, strict=False):
             self._jobs.deliver(job, *run)
-        if len(runs) == len(batch):
-            # It at most doubles, since a few short runs say little about the next.
-            fitting = int(BATCH_SECONDS * len(runs) / max(seconds, POLL_SECONDS))
-            self._batch_size = max(1, min(fitting, 2 * self._batch_size))
-        elif index in fleet.places:
-            self._send(fleet, index, batch[len(runs) :])  # This brings the system's exception.
-        else:
-            raise SystemFailure(
-                f"instance {index} of the system raised an exception, and its worker has gone"
-            )
+        self._waiting.extendleft(reversed(batch[len(runs) :]))
+        if self._jobs.has_failed():
+            self._is_ending = True
+        # It at most doubles, since a few short runs say little about the next.
+        fitting = int(BATCH_SECONDS * len(runs) / max(seconds, POLL_SECONDS))
+        self._batch_size = max(1, min(fitting, 2 * self._batch_size))
 
-    def _run_again(self, batch: list[Job]) -> None:
-        self._losses.update(batch)
-        if max(self._losses[job] for job in batch) >= MOST_LOSSES:
+    def _after_death(self, worker: str, batch: list[Job]) -> list[Job]:
+        """Returns the jobs to run again."""
+        self._dead_workers.add(worker)
+        self._deaths_in_a_row += 1
+        if self._deaths_in_a_row >= MOST_DEATHS_IN_A_ROW + self.fleet.count:
             raise SystemFailure(
-                f"{MOST_LOSSES} workers died during one run, so the system may be killing them"
+                f"{self._deaths_in_a_row} workers in a row died: the system may be killing them"
             )
-        self._waiting.extendleft(reversed(batch))
+        if len(self._dead_workers) == 1:
+            return batch
+        self._jobs.deliver(batch[0], [], [_DIED], None, None)
+        return batch[1:]

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <utility>
 
@@ -20,109 +21,189 @@ constexpr milliseconds poll_interval{100};
 constexpr std::size_t steps_before_label_warning = 1000;
 /// Runs differ in length, so a batch needs more than one for each instance to keep them all busy.
 constexpr std::size_t runs_per_instance = 2;
+/// Instances that have shown next to no luck may all have had the same. Each then makes as many runs as the
+/// verdict took, up to this many; and three times that if they seem to share it.
+constexpr std::size_t most_runs_to_show_luck = 100;
+
+constexpr const char* shared_seed =
+    "The system's processes seem to share a seed: they give the same replies at the same steps, so their "
+    "runs "
+    "are not independent. Leave the seed out, or mix the instance's index into it.";
+
+double cost_of(const Run& run, const Costs& costs) {
+  const std::size_t refusals = std::ranges::count(run.steps, disabled_output, &Step::output);
+  const std::size_t resets = run.continues ? 0 : 1;
+  return costs.of(resets, run.cost() - resets - refusals, refusals);
+}
 
 }  // namespace
 
-Campaign::Campaign(Inquiry& inquiry, Alphabet& alphabet, const Terms& terms, ExpectedOutputs expected,
-                   const Callbacks& callbacks, std::stop_source stop)
-    : inquiry_(inquiry),
-      alphabet_(alphabet),
+Campaign::Campaign(Alphabet& alphabet, const Terms& terms, const Callbacks& callbacks, Setup setup)
+    : alphabet_(alphabet),
       terms_(terms),
       callbacks_(callbacks),
-      stop_(std::move(stop)),
-      watch_(alphabet, std::move(expected), callbacks.warn),
-      input_count_(alphabet.inputs.size()) {}
+      setup_(std::move(setup)),
+      inquiry_(setup_.make_inquiry()),
+      watch_(alphabet, setup_.expected, callbacks.warn),
+      marks_(alphabet),
+      input_count_(alphabet.inputs.size()),
+      luck_(alphabet) {
+  // A budget of nothing asks what the log says, and not what the system does now.
+  if (setup_.log != nullptr && !setup_.log->is_empty() && terms.budget != 0)
+    retest_.emplace(setup_.make_inquiry(), alphabet, setup_.log->path());
+}
 
-void Campaign::add_recorded(const Run& run) {
+void Campaign::advise(const Run& run) {
+  inquiry_->advise(run);
+  if (retest_) retest_->inquiry().advise(run);
+}
+
+void Campaign::add_recorded(const Run& marked) {
   refuse_foreign_inputs();
+  const Run& run = marks_.read(marked);
   observe(run, {});
+  if (retest_) retest_->inquiry().observe(run, {});
   if (was_interrupted_) throw Interrupted();
 }
 
-void Campaign::resume(Log& log) {
-  log.replay(alphabet_, [&](const Run* run, std::span<const Stake> stakes) {
-    if (run == nullptr) return inquiry_.forfeit(stakes);
+void Campaign::resume() {
+  if (setup_.log == nullptr) return;
+  setup_.log->replay(alphabet_, [&](const Run* marked, std::span<const Stake> stakes) {
+    if (marked == nullptr) return inquiry_->forfeit(stakes);
     refuse_foreign_inputs();
-    resumed_steps_ += run->cost();
-    observe(*run, stakes);
+    const Run& run = marks_.read(*marked);
+    resumed_steps_ += run.cost();
+    spent_ += cost_of(run, terms_.costs);
+    observe(run, stakes);
+    if (retest_) retest_->add_logged(run);
     if (was_interrupted_) throw Interrupted();
   });
-  log_ = &log;
 }
 
 void Campaign::experiment(Runner& runner) {
-  JobQueue queue(steps_left(), log_, stop_);
+  const double budget = terms_.budget ? static_cast<double>(*terms_.budget) : HUGE_VAL;
+  JobQueue queue({budget - spent_, terms_.costs, setup_.retries, steps_ > 0}, setup_.log, setup_.stop);
+  // Whatever came before has used other streams, so no random number serves twice.
+  Random random(Random(terms_.seed, steps_)(), setup_.log == nullptr ? 0 : setup_.log->sittings());
   const auto wind_up = [&] {
     queue.close();
     runner.finish();
   };
   try {
     runner.start(queue);
-    take_turns(queue, runner);
+    const std::size_t instances = runner.instances();
+    for (poll_caller(); !queue.has_ended();) {
+      std::vector<Experiment> batch;
+      if (const std::optional<Allowance> room = allowance(instances))
+        batch = (is_retesting() ? retest_->inquiry() : *inquiry_).plan(*room, random);
+      if (batch.empty() && new_runs_ == planned_runs_) {
+        if (passes_the_lead()) continue;
+        if (!needs_more_luck(instances)) break;
+        batch = last_batch_;
+      }
+      prepare(batch, instances, random);
+      const std::size_t earlier_runs = std::exchange(planned_runs_, planned_runs_ + batch.size());
+      queue.add(std::move(batch));
+      await(earlier_runs, queue, runner);
+    }
   } catch (...) {
-    stop_.request_stop();
+    setup_.stop.request_stop();
     wind_up();
     throw;
   }
+  const bool was_stopped = setup_.stop.stop_requested();
   wind_up();
+  failure_ = queue.failure();
+  is_out_of_time_ = was_stopped && !was_interrupted_ && !failure_;
   take_in(queue.collect_rest());
 }
 
-void Campaign::take_turns(JobQueue& queue, Runner& runner) {
-  // Whatever came before has used other streams, so no random number serves twice.
-  Random random(Random(terms_.seed, steps_)(), log_ == nullptr ? 0 : log_->sittings());
-  for (poll_caller(); steps_left() > 0 && !was_interrupted_;) {
-    std::vector<Experiment> batch = plan(runner.instances(), random);
-    if (batch.empty() && new_runs_ == planned_runs_) return;
-    const std::size_t earlier_runs = std::exchange(planned_runs_, planned_runs_ + batch.size());
-    queue.add(std::move(batch));
-    await(earlier_runs, queue, runner);
-  }
+std::optional<Allowance> Campaign::allowance(std::size_t instances) {
+  const std::size_t pending_cost = std::exchange(pending_cost_, 0);
+  if (pending_cost >= budget_left()) return std::nullopt;
+  return Allowance{.steps_observed = steps_ - (is_retesting() ? resumed_steps_ : 0),
+                   .steps_left = budget_left() - pending_cost,
+                   .runs_pending = planned_runs_ - new_runs_,
+                   .least_runs = instances == 1 ? 1 : runs_per_instance * instances};
 }
 
-std::vector<Experiment> Campaign::plan(std::size_t instances, Random& random) {
-  const std::size_t pending_steps = std::exchange(pending_steps_, 0);
-  if (pending_steps >= steps_left()) return {};
-  std::vector<Experiment> batch =
-      inquiry_.plan({.steps_observed = steps_,
-                     .steps_left = steps_left() - pending_steps,
-                     .runs_pending = planned_runs_ - new_runs_,
-                     .least_runs = instances == 1 ? 1 : runs_per_instance * instances},
-                    random);
-  const std::size_t usual_cost = new_runs_ == 0 ? steps_left() : new_steps_ / new_runs_;
+/// The inquiry that was planning has nothing left to ask. Returns whether the other has its turn.
+bool Campaign::passes_the_lead() {
+  if (!retest_ || budget_left() == 0) return false;
+  if (!is_retesting()) return retest_->review(findings_so_far());
+  retest_->finish();
+  return !retest_->has_taken_over();
+}
+
+bool Campaign::needs_more_luck(std::size_t instances) {
+  if (instances == 1 || processes_ == 0 || budget_left() == 0) return false;
+  const LuckTest::Evidence luck = luck_.evidence();
+  const bool has_shown_luck = luck.rare_replies >= 2 * std::min(instances, LuckTest::most_processes) + 4;
+  if (luck.is_shared || (has_shown_luck && !luck.is_suspicious)) return false;
+  runs_to_verdict_ = runs_to_verdict_.value_or(new_runs_);
+  const std::size_t each =
+      luck.is_suspicious ? 3 * most_runs_to_show_luck : std::min(*runs_to_verdict_, most_runs_to_show_luck);
+  if (new_runs_ >= instances * each) return false;
+  return new_runs_ > *runs_to_verdict_ || std::ranges::any_of(findings_so_far().results, is_decided);
+}
+
+void Campaign::prepare(std::vector<Experiment>& batch, std::size_t instances, Random& random) {
+  if (instances > 1 && !batch.empty()) last_batch_ = batch;
+  const std::size_t usual_cost =
+      new_runs_ == 0 ? budget_left() : static_cast<std::size_t>(new_cost_ / static_cast<double>(new_runs_));
+  const std::size_t pending_cost = std::min(budget_left(), usual_cost * (planned_runs_ - new_runs_));
+  const bool is_timed = find_measure(alphabet_.measures, elapsed_measure).has_value();
   for (Experiment& experiment : batch) {
     experiment.seed = random();
-    experiment.is_timed = find_measure(alphabet_.measures, elapsed_measure).has_value();
+    experiment.is_timed = is_timed;
     experiment.max_steps = std::min(experiment.max_steps, terms_.run_length.value_or(UINT32_MAX));
+    if (experiment.continuation) {
+      // There is one run without resets, whichever inquiry plans the next piece.
+      if (!continuation_) continuation_ = experiment.continuation;
+      experiment.continuation = continuation_;
+    }
     if (instances > 1) {
       // A run sets its greatest length aside. Near the end of the budget, that must leave room for others.
-      const std::size_t room = steps_left() - std::min(steps_left(), pending_steps + pending_steps_);
-      const std::size_t share = std::max(room / instances, 2 * usual_cost);
+      const std::size_t room = budget_left() - std::min(budget_left(), pending_cost + pending_cost_);
+      const std::size_t share = std::max({room / instances, 2 * usual_cost, std::size_t{1}});
       experiment.max_steps = static_cast<std::uint32_t>(std::min<std::size_t>(experiment.max_steps, share));
     }
-    pending_steps_ += std::min(std::size_t{experiment.max_steps} + 1, usual_cost);
+    pending_cost_ +=
+        std::min(static_cast<std::size_t>(terms_.costs.of(1, experiment.max_steps, 0)), usual_cost);
   }
-  return batch;
 }
 
 void Campaign::await(std::size_t end, JobQueue& queue, Runner& runner) {
-  while (new_runs_ < end && steps_left() > 0 && !was_interrupted_) {
+  while (new_runs_ < end && !queue.has_ended()) {
     take_in(queue.collect(end, runner.lend_thread() ? milliseconds(0) : poll_interval));
     poll_caller();
   }
 }
 
 void Campaign::take_in(const std::vector<Outcome>& outcomes) {
-  for (const Outcome& outcome : outcomes) {
-    if (!outcome.transcript) {
-      inquiry_.forfeit(outcome.stakes);
+  for (const auto& [stakes, transcript] : outcomes) {
+    if (!transcript) {
+      findings_.reset();
+      inquiry_->forfeit(stakes);
+      if (retest_) retest_->inquiry().forfeit(stakes);
       continue;
     }
+    const Run marked = to_run(*transcript, alphabet_);
+    const Run& run = marks_.read(marked);
+    const double cost = cost_of(run, terms_.costs);
     ++new_runs_;
-    new_steps_ += outcome.transcript->cost();
-    observe(to_run(*outcome.transcript, alphabet_), outcome.stakes);
+    new_steps_ += run.cost();
+    new_cost_ += cost;
+    spent_ += cost;
+    observe(run, stakes);
+    if (retest_) retest_->add_fresh(run, stakes);
+    if (!transcript->instance) continue;
+    const auto [process, is_new] = process_of_.try_emplace(*transcript->instance, processes_);
+    if (is_new) ++processes_;
+    luck_.add(process->second, run);
+    if (run.died) process_of_.erase(process);
   }
-  if (!has_checked_labels_ && new_steps_ >= std::min(steps_before_label_warning, steps_left() / 9)) {
+  if (!has_checked_labels_ && new_steps_ >= std::min(steps_before_label_warning, budget_left() / 9)) {
     has_checked_labels_ = true;
     const std::string unseen = watch_.unseen();
     if (!unseen.empty()) callbacks_.warn(fmt::format("after {} steps, {}", steps_, unseen));
@@ -131,9 +212,13 @@ void Campaign::take_in(const std::vector<Outcome>& outcomes) {
 
 void Campaign::observe(const Run& run, std::span<const Stake> stakes) {
   watch_.add(run);
-  inquiry_.observe(run, stakes);
+  findings_.reset();
+  inquiry_->observe(run, stakes);
+  setup_.listener(run);
   steps_ += run.cost();
-  ++runs_;
+  cost_ += cost_of(run, terms_.costs);
+  if (!run.continues) ++runs_;
+  if (run.died) ++deaths_;
   poll_caller();
 }
 
@@ -147,43 +232,60 @@ void Campaign::poll_caller() {
   const auto now = std::chrono::steady_clock::now();
   if (now < next_poll_ || was_interrupted_) return;
   next_poll_ = now + poll_interval;
-  callbacks_.progress({steps_, runs_, planned_runs_ == 0 ? 0 : steps_ + steps_left(), inquiry_.progress()});
+  callbacks_.progress({steps_, runs_, planned_runs_ == 0 ? 0 : steps_ + budget_left(), inquiry_->progress()});
   was_interrupted_ = callbacks_.interrupted();
-  if (was_interrupted_) stop_.request_stop();
+  if (was_interrupted_) setup_.stop.request_stop();
 }
 
-std::size_t Campaign::steps_left() const {
+std::size_t Campaign::budget_left() const {
   const std::size_t budget = terms_.budget.value_or(std::numeric_limits<std::size_t>::max() / 2);
-  return budget - std::min(budget, resumed_steps_ + new_steps_);
+  return budget - std::min(budget, static_cast<std::size_t>(std::ceil(spent_)));
+}
+
+const Findings& Campaign::findings_so_far() {
+  if (!findings_) findings_ = inquiry_->conclude();
+  return *findings_;
 }
 
 Findings Campaign::conclude() {
   if (const std::string refused = watch_.always_refused(); !refused.empty()) callbacks_.warn(refused);
   const std::string unseen = watch_.unseen();
-  if (!unseen.empty() && !was_interrupted_ && runs_ > 0) throw InputError(unseen);
-  Findings findings = inquiry_.conclude();
+  if (!unseen.empty() && !was_cut_short() && runs_ > 0) throw InputError(unseen);
+  Findings findings = retest_ ? retest_->amended(findings_so_far()) : findings_so_far();
   findings.steps = steps_;
   findings.runs = runs_;
-  const auto is_decided = [](const Result& result) {
-    return result.verdict.value_or(Verdict::undecided) != Verdict::undecided;
-  };
+  findings.died = deaths_;
+  if (terms_.costs != Costs()) findings.cost = cost_;
   if (!unseen.empty()) {
     if (std::ranges::any_of(findings.results, is_decided)) throw InputError(unseen);
     findings.notes.push_back("So far, " + unseen);
   }
-
-  if (was_interrupted_) {
-    findings.notes.emplace_back("Interrupted: this is the result so far.");
-  } else if (resumed_steps_ > 0 && new_runs_ == 0) {
-    findings.notes.push_back(fmt::format(
-        "Nothing new was run: this result rests on the runs in {}, and the system may have changed since. {}",
-        log_->path(),
-        steps_left() == 0 ? "Raise [[--budget]] to go on." : "Use another log to test it afresh."));
-  } else if (resumed_steps_ > 0) {
-    findings.notes.push_back(
-        fmt::format("Carried on from the {} steps in {}.", resumed_steps_, log_->path()));
+  if (luck_.evidence().is_shared) {
+    for (Result& result : findings.results) {
+      if (result.verdict) withhold(result, shared_seed);
+    }
+    if (std::ranges::none_of(findings.results, is_judged)) callbacks_.warn(shared_seed);
   }
+  add_notes(findings);
   return findings;
+}
+
+void Campaign::add_notes(Findings& findings) const {
+  if (was_interrupted_) findings.notes.emplace_back("Interrupted: this is the result so far.");
+  if (failure_) findings.notes.emplace_back("The campaign broke off: this is the result so far.");
+  if (is_out_of_time_)
+    findings.notes.emplace_back("The limit of [[--time]] ran out: this is the result so far.");
+  if (deaths_ > 0) {
+    findings.notes.push_back(
+        fmt::format("The system died or hung in {} of the {} runs. What such a run left open counts against "
+                    "the requirement.",
+                    fmt::group_digits(deaths_), fmt::group_digits(runs_)));
+  }
+  if (resumed_steps_ > 0 && !retest_) {
+    findings.notes.push_back(fmt::format(
+        "Nothing new was run: this result rests on the runs in {}, and the system may have changed since.",
+        setup_.log->path()));
+  }
 }
 
 }  // namespace assay

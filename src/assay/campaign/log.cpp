@@ -2,28 +2,51 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdio>
+#include <filesystem>
 #include <map>
 #include <unordered_map>
 #include <utility>
 
 #include "assay/base/error.hpp"
+#include "assay/base/files.hpp"
 #include "assay/formats/traces.hpp"
 
 namespace assay {
 namespace {
 
-/// Of the whole lines among the first `count` bytes.
-Fingerprint fingerprint_lines(const AppendFile& file, std::size_t count) {
-  Fingerprint lines;
-  Fingerprint all;
-  file.read(count, [&](std::string_view piece) {
-    const std::size_t whole = piece.rfind('\n') + 1;
-    all.add(piece.substr(0, whole));
-    if (whole > 0) lines = all;
-    all.add(piece.substr(whole));
+/// Passes on each whole line as it was written, without the byte-order mark and the carriage return that an
+/// editor may have added, and where it ends in the file. Returns what follows the last.
+std::string read_lines(const AppendFile& file,
+                       const std::function<void(std::string_view, std::size_t)>& consume) {
+  std::string line;
+  std::size_t end = 0;
+  file.read(file.size(), [&](std::string_view piece) {
+    for (std::size_t length = 0; (length = piece.find('\n') + 1) > 0; piece.remove_prefix(length)) {
+      line += piece.substr(0, length);
+      const bool is_first = std::exchange(end, end + line.size()) == 0;
+      if (is_first && line.starts_with(byte_order_mark)) line.erase(0, byte_order_mark.size());
+      if (line.ends_with("\r\n")) line.erase(line.size() - 2, 1);
+      consume(line, end);
+      line.clear();
+    }
+    line += piece;
   });
-  return lines;
+  return line;
+}
+
+bool begins_with(const AppendFile& file, const Fingerprint& beginning) {
+  Fingerprint lines;
+  read_lines(file, [&](std::string_view line, std::size_t) {
+    if (lines.bytes < beginning.bytes) lines.add(line);
+  });
+  return lines == beginning;
+}
+
+const std::string& file_name(const std::string& path) {
+  if (path == "-") throw InputError("[[--log]] needs a file, since it is read as well as written");
+  return path;
 }
 
 /// The log has runs in the order in which they ended, which favours short ones. This undoes that.
@@ -62,10 +85,7 @@ class StartOrder {
 }  // namespace
 
 Log::Log(const std::string& path, Warn warn)
-    : runs_(path),
-      stakes_(path + ".stakes"),
-      warn_(std::move(warn)),
-      fingerprint_(fingerprint_lines(runs_, runs_.size())) {
+    : runs_(file_name(path)), stakes_(path + ".stakes"), warn_(std::move(warn)) {
   read_book();
 }
 
@@ -74,35 +94,78 @@ Log::~Log() {
 }
 
 void Log::read_book() {
+  const std::string rest = read_lines(runs_, [&](std::string_view line, std::size_t end) {
+    fingerprint_.add(line);
+    whole_size_ = end;
+  });
   std::string text;
-  stakes_.read(stakes_.size(), [&](std::string_view piece) { text += piece; });
-  std::optional<StakeBook> book = parse_stake_book(text, stakes_.path(), fingerprint_.bytes);
-  if (book && book->log.bytes <= fingerprint_.bytes &&
-      fingerprint_lines(runs_, book->log.bytes) == book->log) {
-    book_ = std::move(*book);
-  } else if (fingerprint_.bytes > 0) {
-    warn_(fmt::format("{} does not match {}, so its runs train the model but count towards no test", path(),
-                      stakes_.path()));
+  std::vector<std::size_t> line_ends;
+  text += read_lines(stakes_, [&](std::string_view line, std::size_t end) {
+    text += line;
+    line_ends.push_back(end);
+  });
+
+  // Some editors drop the last newline. The fingerprint tells that from a line that was cut off.
+  Fingerprint completed = fingerprint_;
+  completed.add(rest + '\n');
+  std::optional<StakeBook> book;
+  if (!rest.empty()) book = parse_stake_book(text, stakes_.path(), completed.bytes);
+  lacks_last_newline_ = book && book->log == completed;
+  if (lacks_last_newline_) {
+    fingerprint_ = completed;
+  } else {
+    book = parse_stake_book(text, stakes_.path(), fingerprint_.bytes);
+    has_foreign_book_ = !book || !begins_with(runs_, book->log);
   }
+  if (has_foreign_book_) return;
+  book_ = std::move(*book);
+  const auto sound_lines = std::ranges::count(std::string_view(text).substr(0, book_.sound_size), '\n');
+  book_size_ = sound_lines == 0 ? 0 : line_ends[sound_lines - 1];
 }
 
 void Log::replay(Alphabet& alphabet, const Consume& consume) {
-  if (runs_.size() > 0 && fingerprint_.bytes == 0 && book_.sittings == 0) {
-    throw InputError(path() + " is not a log: it has no whole line");
+  const auto refuse = [&](std::string_view cause) {
+    throw InputError(fmt::format(
+        "{} is not a log of assay's: {}. Name another file, and give runs from elsewhere with [[--traces]].",
+        path(), cause));
+  };
+  if (lacks_last_newline_) {
+    runs_.append("\n");
+    whole_size_ = runs_.size();
   }
+  if (runs_.size() > whole_size_ && book_.sittings == 0) refuse("its last line has no end");
   StartOrder order(book_.bets, consume);
-  if (runs_.size() > 0) {
-    read_traces(path(), {.is_log = true, .warn = warn_}, alphabet,
-                [&](const Run& run) { order.add(run_count_++, run); });
+  bool has_steps = false;
+  if (!is_empty()) {
+    read_traces(path(), {.separator = ",", .is_log = true, .warn = warn_}, alphabet, [&](const Run& run) {
+      has_steps = has_steps || !run.steps.empty();
+      order.add(run_count_++, run);
+    });
+    if (!has_steps && book_.sittings == 0) refuse("no line has steps with commas between them");
   }
   // Only now is it certain that the file is a log, and ours to change.
-  stakes_.shorten(book_.sound_size);
-  runs_.shorten(fingerprint_.bytes);
-  if (stakes_.size() == 0) stakes_.append(stake_book_header);
-  stakes_.append(sitting_line);
+  make_ready();
   book_.bets = {};
   alphabet_.inputs = alphabet.inputs;
   alphabet_.measures = alphabet.measures;
+}
+
+void Log::make_ready() {
+  if (has_foreign_book_ && !is_empty()) {
+    std::string copy = stakes_.path() + ".old";
+    while (std::filesystem::exists(copy)) copy += ".old";
+    std::string text;
+    stakes_.read(stakes_.size(), [&](std::string_view piece) { text += piece; });
+    write_whole(copy, text);
+    warn_(fmt::format(
+        "{} does not match its stakes, so its runs train the model but count towards no test. The "
+        "stakes are kept as {}",
+        path(), copy));
+  }
+  stakes_.shorten(book_size_);
+  runs_.shorten(whole_size_);
+  if (stakes_.size() == 0) stakes_.append(stake_book_header);
+  stakes_.append(sitting_line);
 }
 
 void Log::starting(const Job& job) {

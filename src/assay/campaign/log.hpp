@@ -29,6 +29,7 @@ class Log final : public Recorder {
   void replay(Alphabet& alphabet, const Consume& consume);
 
   const std::string& path() const { return runs_.path(); }
+  bool is_empty() const { return runs_.size() == 0; }
   std::size_t run_count() const { return run_count_; }
   /// How many campaigns have used it before this one.
   std::size_t sittings() const { return book_.sittings; }
@@ -38,13 +39,18 @@ class Log final : public Recorder {
 
  private:
   void read_book();
+  void make_ready();
   void append(AppendFile& file, std::string_view bytes);
 
   AppendFile runs_;
   AppendFile stakes_;
   Warn warn_;
   StakeBook book_;
-  Fingerprint fingerprint_;  ///< Of the log's whole lines.
+  Fingerprint fingerprint_;     ///< Of the log's whole lines.
+  std::size_t whole_size_ = 0;  ///< Of those lines in the file.
+  bool lacks_last_newline_ = false;
+  bool has_foreign_book_ = false;
+  std::size_t book_size_ = 0;  ///< Of the sound part of the stakes, in the file.
   std::size_t run_count_ = 0;
   Alphabet alphabet_;  ///< The campaign's own belongs to another thread.
   std::string line_;

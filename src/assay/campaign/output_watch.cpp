@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <set>
 #include <utility>
@@ -11,6 +12,7 @@
 #include "assay/base/names.hpp"
 #include "assay/base/text.hpp"
 #include "assay/model/output.hpp"
+#include "assay/system/play.hpp"
 
 namespace assay {
 namespace {
@@ -45,6 +47,20 @@ std::string describe_unseen(const std::string& what, const std::string& name,
                      what, hint);
 }
 
+/// Whether `name` stands in `text` as a word of its own, in any case.
+bool has_word(std::string_view text, std::string_view name) {
+  const auto joins = [](unsigned char byte) {
+    return std::isalnum(byte) != 0 || byte >= 0x80 ||
+           std::string_view("_-.").contains(static_cast<char>(byte));
+  };
+  const std::string padded = ' ' + lower_case(text.substr(0, text.find_last_not_of('.') + 1)) + ' ';
+  const std::string word = lower_case(name);
+  for (std::size_t at = padded.find(word, 1); at != std::string::npos; at = padded.find(word, at + 1)) {
+    if (!joins(padded[at - 1]) && !joins(padded[at + word.size()])) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 OutputWatch::OutputWatch(const Alphabet& alphabet, ExpectedOutputs expected, Warn warn)
@@ -56,17 +72,31 @@ void OutputWatch::see(OutputId output, std::size_t run_start) {
   if (sighting.has_returned) return;
   if (sighting.first_step == 0) {
     sighting.first_step = steps_;
+    if (output != disabled_output) ++distinct_;
   } else if (sighting.first_step <= run_start || sighting.first_step + long_absence <= steps_) {
     sighting.has_returned = true;
     ++returned_;
   }
 }
 
+void OutputWatch::check_new_outputs() {
+  for (; checked_outputs_ < alphabet_.outputs.size(); ++checked_outputs_) {
+    const std::string& output = alphabet_.outputs[OutputId(checked_outputs_)];
+    require_split(output, alphabet_.measures);
+    for (const std::string& name : expected_.variables) read_number(output, name);
+    if (is_nearly_reserved(output) && output != disabled_reply && output != died_reply &&
+        output != continued_reply) {
+      warn_(
+          fmt::format("`{}` in the recorded runs is read as an output. If it is a refusal, say so with "
+                      "[[--disabled-output]].",
+                      abridged(output)));
+    }
+  }
+}
+
 void OutputWatch::check_measurements(const Run& run) {
   const std::vector<Measure>& measures = alphabet_.measures;
   if (measures.empty()) return;
-  for (; checked_outputs_ < alphabet_.outputs.size(); ++checked_outputs_)
-    require_split(alphabet_.outputs[OutputId(checked_outputs_)], measures);
   require_in_range(run.measured, measures);
   is_measured_.resize(measures.size());
   for (std::size_t measure = 0; measure < measures.size(); ++measure) {
@@ -76,6 +106,7 @@ void OutputWatch::check_measurements(const Run& run) {
 }
 
 void OutputWatch::add(const Run& run) {
+  check_new_outputs();
   check_measurements(run);
   receptions_.resize(alphabet_.inputs.size());
   for (const auto [input, output] : run.steps) {
@@ -83,12 +114,12 @@ void OutputWatch::add(const Run& run) {
         std::max(receptions_[input], output == disabled_output ? Reception::refused : Reception::accepted);
   }
   if (expected_.are_bounded) return;
-  const std::size_t outputs = alphabet_.outputs.size();
-  sightings_.resize(outputs);
+  sightings_.resize(alphabet_.outputs.size());
   const std::size_t run_start = steps_;
   see(run.initial, run_start);
   for (const Step step : run.steps) see(step.output, run_start);
 
+  const std::size_t outputs = distinct_;
   const bool seldom_return = returned_ < least_returning_share * outputs;
   if (outputs > most_outputs || (seldom_return && outputs > outputs_before_refusal)) {
     throw InputError(describe_novelty());
@@ -122,23 +153,53 @@ std::string OutputWatch::always_refused() const {
                      abridged(joined(names, ", ")));
 }
 
+/// A proposition that seems meant to show `name`, in an output that does not. Once a label has been shown as
+/// it is spelt, only another case, or a list with other signs than `&`, is taken for that.
+std::string_view OutputWatch::look_alike(const std::string& name, bool is_variable, bool is_shown) const {
+  const auto is_known = [&](std::string_view other) {
+    return other != name && (std::ranges::contains(expected_.declared, other) ||
+                             std::ranges::contains(expected_.labels, other) ||
+                             std::ranges::contains(expected_.variables, other));
+  };
+  for (const std::string& output : alphabet_.outputs.names()) {
+    if (!has_word(output, name) || shows_label(output, name)) continue;
+    if (const auto number = shown_number(output, name); number && (is_variable || number == 0)) continue;
+    if (output == disabled_reply || output == died_reply || output == continued_reply) continue;
+    for (const std::string_view part : propositions(output)) {
+      if (!has_word(part, name) || is_known(part) || is_known(trimmed(part.substr(0, part.find('=')))))
+        continue;
+      const bool is_plain_slip = part.size() == name.size() || part.find_first_of(",;|") != std::string::npos;
+      const bool has_number =
+          is_variable && part.find_first_of("0123456789", name.size()) != std::string::npos;
+      if (!is_shown || is_plain_slip || has_number) return part;
+    }
+  }
+  return {};
+}
+
 std::string OutputWatch::unseen() const {
-  const std::vector<std::string>& outputs = alphabet_.outputs.names();
   std::vector<std::string> sentences;
-  for (const std::string& label : expected_.labels) {
-    if (std::ranges::any_of(outputs, [&](const auto& output) { return shows_label(output, label); }))
-      continue;
-    sentences.push_back(describe_unseen("label \"" + label + '"', label, shown_names(alphabet_, false)));
-  }
-  for (const std::string& name : expected_.variables) {
-    const auto measure = find_measure(alphabet_.measures, name);
-    if (measure && *measure < is_measured_.size() && is_measured_[*measure]) continue;
-    const auto shows = [&](const auto& output) {
-      return shown_number(output, name) || shows_label(output, name);
+  const auto check = [&](const std::string& name, bool is_variable) {
+    const auto shows = [&](const std::string& output) {
+      const auto number = shown_number(output, name);
+      return shows_label(output, name) || (is_variable ? number || read_number(output, name) : number == 0);
     };
-    if (std::ranges::any_of(outputs, shows)) continue;
-    sentences.push_back(describe_unseen("variable " + name, name, shown_names(alphabet_, true)));
-  }
+    const auto measure = is_variable ? find_measure(alphabet_.measures, name) : std::nullopt;
+    const bool is_shown = (measure && *measure < is_measured_.size() && is_measured_[*measure]) ||
+                          std::ranges::any_of(alphabet_.outputs.names(), shows);
+    const std::string what = is_variable ? "variable " + name : "label \"" + name + '"';
+    if (!is_shown && !std::ranges::contains(expected_.declared, name)) {
+      sentences.push_back(describe_unseen(what, name, shown_names(alphabet_, is_variable)));
+    } else if (const std::string_view part = look_alike(name, is_variable, is_shown); !part.empty()) {
+      sentences.push_back(
+          fmt::format("an output has `{}`, which does not count as the {}. Spell it the same, and join facts "
+                      "with `&`, as in "
+                      "`slow&queue=3`. If it is meant to differ, declare it too with [[--labels]].",
+                      abridged(part), what));
+    }
+  };
+  for (const std::string& label : expected_.labels) check(label, false);
+  for (const std::string& name : expected_.variables) check(name, true);
   return joined(sentences, "\n");
 }
 

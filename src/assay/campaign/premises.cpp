@@ -16,8 +16,6 @@ namespace {
 
 /// A bound on the chance of a false alarm at one look. Bennett's inequality keeps the real one far lower.
 constexpr double false_alarm = 0.01;
-/// Beyond this many steps, few runs still agree.
-constexpr std::size_t compared_steps = 12;
 /// Drift is sought between the runs before and after these parts of the campaign.
 constexpr std::array turning_points{0.05, 0.2, 0.5, 0.8, 0.95};
 /// Leftovers are sought after this many of the commonest ends of a run.
@@ -136,34 +134,53 @@ Surpluses surpluses_in(const RunStore& runs, const std::vector<Traits>& traits) 
   return surpluses;
 }
 
+struct Alarm {
+  std::size_t trait = 0;
+  std::string change;
+};
+
+/// The most surprising surplus among the first `traits_used`, if it is too great for chance.
+std::optional<Alarm> loudest_alarm(const Surpluses& surpluses, std::size_t traits_used,
+                                   const Alphabet& alphabet) {
+  double most = std::log(2.0 * static_cast<double>(traits_used * (surpluses.size() + 1)) / false_alarm);
+  std::optional<Alarm> alarm;
+  for (const auto& [step, by_trait] : surpluses) {
+    for (std::size_t trait = 0; trait < traits_used; ++trait) {
+      const auto [deviation, variance] = by_trait[trait];
+      const double found = surprise(std::abs(deviation), variance, 1);
+      if (found <= most) continue;
+      most = found;
+      alarm = {trait, fmt::format("the same inputs lead to \"{}\" {} often", alphabet.outputs[step.output],
+                                  deviation > 0 ? "more" : "less")};
+    }
+  }
+  return alarm;
+}
+
 }  // namespace
 
 std::optional<std::string> broken_premise(const RunStore& runs, const Alphabet& alphabet) {
   if (reset_only_echoes(runs))
     return "The reset does not reset: every run starts where the one before it ended.";
   const std::vector<OutputId> endings = commonest_endings(runs, alphabet);
-  const Surpluses surpluses = surpluses_in(runs, traits_of(runs, endings));
-  double most = std::log(2.0 * trait_count * static_cast<double>(surpluses.size() + 1) / false_alarm);
-  std::optional<std::string> sentence;
-  for (const auto& [step, by_trait] : surpluses) {
-    for (std::size_t trait = 0; trait < trait_count; ++trait) {
-      const auto [deviation, variance] = by_trait[trait];
-      const double found = surprise(std::abs(deviation), variance, 1);
-      if (found <= most) continue;
-      most = found;
-      const std::string change = fmt::format("the same inputs lead to \"{}\" {} often",
-                                             alphabet.outputs[step.output], deviation > 0 ? "more" : "less");
-      sentence =
-          trait < turning_points.size()
-              ? fmt::format(
-                    "The system drifts, or its reset does not reset everything: from about run {:.0f} on, "
-                    "{}.",
-                    std::ceil(turning_points[trait] * runs.run_count()), change)
-              : fmt::format("The reset does not reset everything: after a run that ended in \"{}\", {}.",
-                            alphabet.outputs[endings[trait - turning_points.size()]], change);
-    }
+  const auto alarm = loudest_alarm(surpluses_in(runs, traits_of(runs, endings)), trait_count, alphabet);
+  if (!alarm) return std::nullopt;
+  if (alarm->trait < turning_points.size()) {
+    return fmt::format(
+        "The system drifts, or its reset does not reset everything: from about run {:.0f} on, {}.",
+        std::ceil(turning_points[alarm->trait] * runs.run_count()), alarm->change);
   }
-  return sentence;
+  return fmt::format("The reset does not reset everything: after a run that ended in \"{}\", {}.",
+                     alphabet.outputs[endings[alarm->trait - turning_points.size()]], alarm->change);
+}
+
+std::optional<std::string> difference_since(const RunStore& runs, std::size_t first_new,
+                                            const Alphabet& alphabet) {
+  std::vector<Traits> traits(runs.run_count());
+  for (std::size_t run = first_new; run < runs.run_count(); ++run) traits[run][0] = true;
+  return loudest_alarm(surpluses_in(runs, traits), 1, alphabet).transform([](const Alarm& alarm) {
+    return alarm.change;
+  });
 }
 
 }  // namespace assay

@@ -33,6 +33,8 @@ OptionGroup system_options(SystemOptions& system, std::vector<std::string>& labe
            listed("--inputs", "a,b", system.inputs, "The inputs, where the system cannot say them"),
            listed("--labels", "x,y", labels, "Labels that exist though they may never be observed"),
            with_default("--timeout", "SECONDS", system.timeout, "How long to wait for one reply"),
+           with_default("--retries", "N", system.retries,
+                        "How many times a system that dies or hangs is started again"),
            with_default("--jobs", "N", system.jobs,
                         "Instances side by side; each finds its number in ASSAY_INDEX, and in place of "
                         "{index} or {index+9000} in its command or address")}};
@@ -42,6 +44,10 @@ OptionGroup limit_options(ExperimentOptions& limits) {
   return {
       "Campaign",
       {with_default("--budget", "N", limits.budget, "At most this many steps and resets"),
+       option("--time", "90s", limits.time,
+              "Stop after so many seconds, or 10m or 2h, with the result so far"),
+       option("--cost", "reset=50,refused=0", limits.cost,
+              "What these take of the budget, where a step takes 1"),
        with_default("--confidence", "C", limits.confidence, "For each property on its own"),
        option("--run-length", "N", limits.run_length, "Reset the system after at most this many steps"),
        repeated("--measure", "NAME[=LOW..HIGH]", limits.measures,
@@ -71,6 +77,8 @@ OptionGroup method_options(CampaignOptions& campaign) {
                     "A label of states that the system never leaves; repeatable"),
            option("--ends", "WHY", campaign.ends,
                   "Recorded runs are complete, as the system was done, or cut, as the recording stopped"),
+           option("--baseline", "LOG", campaign.baseline,
+                  "An earlier release's log: it steers, and changes since are named"),
            seed_option(campaign)}};
 }
 
@@ -78,6 +86,7 @@ OptionGroup result_options(CommonOptions& common, bool& json) {
   return {
       "Results",
       {json_option(json), option("--report", "FILE.html", common.save.report, "Write a report to look at"),
+       option("--junit", "FILE.xml", common.save.junit, "Write a test case for each property, for CI"),
        option("--threads", "N", common.threads,
               "Compute on at most this many threads; results are the same")}};
 }

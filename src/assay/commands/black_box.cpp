@@ -82,16 +82,16 @@ std::unique_ptr<Design> chosen_design(const CampaignOptions& options, const Ques
                    "`");
 }
 
-Findings run_black_box(const CampaignOptions& options, Expectations expectations,
-                       const MakeInquiry& make_inquiry) {
+Method with_ends_read(const CampaignOptions& options, Method method) {
   const Ends ends = chosen_ends(options);
-  expectations.labels.append_range(options.absorbing);
-  if (options.system.names_one()) return run_session(options, expectations, make_inquiry);
-  return run_session(options, expectations, [&](const Alphabet& alphabet, const Terms& terms) {
-    return on_recorded_runs(
-        [&make_inquiry, terms](const Alphabet& read) { return make_inquiry(read, terms); }, alphabet, ends,
-        Absorbing(options.absorbing));
-  });
+  method.expectations.labels.append_range(options.absorbing);
+  if (options.system.names_one()) return method;
+  method.make_inquiry = [&options, ends, inner = method.make_inquiry](const Alphabet& alphabet,
+                                                                      const Terms& terms) {
+    return on_recorded_runs([inner, terms](const Alphabet& read) { return inner(read, terms); }, alphabet,
+                            ends, Absorbing(options.absorbing));
+  };
+  return method;
 }
 
 }  // namespace assay

@@ -20,9 +20,8 @@ std::unique_ptr<Design> chosen_design(const CampaignOptions& options, const Ques
 /// For a verdict: without a system, it pools no row across outputs.
 std::unique_ptr<Merger> chosen_merger(const CampaignOptions& options);
 
-/// `run_session`, with the ends of recorded runs read as `--ends` and `--absorbing` say. It may call
-/// `make_inquiry` once for each reading.
-Findings run_black_box(const CampaignOptions& options, Expectations expectations,
-                       const MakeInquiry& make_inquiry);
+/// Reads the ends of recorded runs as `--ends` and `--absorbing` say. That may take an inquiry for each
+/// reading.
+Method with_ends_read(const CampaignOptions& options, Method method);
 
 }  // namespace assay

@@ -72,10 +72,13 @@ Findings check(const CheckOptions& options) {
   const CheckSettings settings = settings_of(options);
   Constants constants = parse_constants(options.constants);
   const std::vector<Property> properties = read_property_options(options.properties, constants);
-  if (!constants.empty() && model_format(options.model) != ModelFormat::prism)
-    throw InputError(options.model + " has no constants for [[--const]] to set");
+  if (!constants.empty() && (options.given_model || model_format(options.model) != ModelFormat::prism))
+    throw InputError((options.given_model ? "the model" : options.model) +
+                     " has no constants for [[--const]] to set");
   const TestRuns test = read_test_runs(options.test, options.callbacks);
-  Findings findings{.model = std::make_shared<const Model>(read_played_model(options.model, constants, ""))};
+  Findings findings{.model = options.given_model ? options.given_model
+                                                 : std::make_shared<const Model>(
+                                                       read_played_model(options.model, constants, ""))};
   for (const Property& property : properties) {
     findings.results.push_back(result_of(property, check(*findings.model, property, settings)));
   }

@@ -18,18 +18,18 @@ TestRuns held_out_runs(const LearnOptions& options) {
 
 }  // namespace
 
-Findings learn(const LearnOptions& options) {
+Findings learn(const LearnOptions& given) {
+  const LearnOptions options = with_properties_read(given);
   check_savable(options.save, {options.test, options.log});
   const Questions questions = read_questions(options);
   const TestRuns test = held_out_runs(options);
-  return run_black_box(options, expectations_of(questions),
-                       [&](const Alphabet& alphabet, const Terms& terms) {
-                         std::unique_ptr<Merger> merger = pooling_merger(options);
-                         if (!options.absorbing.empty())
-                           merger = with_absorbing(std::move(merger), Absorbing(options.absorbing));
-                         return learning_inquiry(alphabet, questions, terms, std::move(merger),
-                                                 chosen_design(options, questions), test);
-                       });
+  const auto make_inquiry = [&](const Alphabet& alphabet, const Terms& terms) {
+    std::unique_ptr<Merger> merger = pooling_merger(options);
+    if (!options.absorbing.empty()) merger = with_absorbing(std::move(merger), Absorbing(options.absorbing));
+    return learning_inquiry(alphabet, questions, terms, std::move(merger), chosen_design(options, questions),
+                            test);
+  };
+  return run_session(options, with_ends_read(options, {expectations_of(questions), make_inquiry}));
 }
 
 }  // namespace assay

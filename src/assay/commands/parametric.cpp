@@ -46,7 +46,7 @@ void warn_of_misleading_options(const VerifyOptions& options, std::vector<std::s
 
 }  // namespace
 
-Findings verify_parametric(const VerifyOptions& options) {
+Method parametric_method(const VerifyOptions& options) {
   ParametricTask task = read_task(options.model, options.properties, options);
   task.priors = options.priors;
   task.design = options.design;
@@ -55,9 +55,9 @@ Findings verify_parametric(const VerifyOptions& options) {
   const Expectations expectations{.inputs = task.model->model.alphabet.inputs.names(),
                                   .outputs_are_known = true};
   warn_of_misleading_options(options, expectations.inputs);
-  return run_session(options, expectations, [&](const Alphabet& alphabet, const Terms& terms) {
-    return parametric_inquiry(task, alphabet, terms);
-  });
+  return {expectations, [task](const Alphabet& alphabet, const Terms& terms) {
+            return parametric_inquiry(task, alphabet, terms);
+          }};
 }
 
 Findings regions(const RegionsOptions& options) {

@@ -1,11 +1,10 @@
 #pragma once
 
-#include "assay/campaign/findings.hpp"
-#include "assay/commands/options.hpp"
+#include "assay/commands/session.hpp"
 
 namespace assay {
 
 /// `verify` with a model whose parameters are all that is unknown.
-Findings verify_parametric(const VerifyOptions& options);
+Method parametric_method(const VerifyOptions& options);
 
 }  // namespace assay

@@ -45,7 +45,8 @@ std::vector<Property> read_property_options(const PropertyOptions& options, Cons
   std::vector<Property> properties;
   std::ranges::transform(options.texts, std::back_inserter(properties), parse_property);
   if (!options.file.empty()) {
-    std::ranges::move(read_properties(*read_text(options.file), constants), std::back_inserter(properties));
+    std::ranges::move(read_properties(options.source ? *options.source : *read_text(options.file), constants),
+                      std::back_inserter(properties));
   }
   return properties;
 }

@@ -61,12 +61,15 @@ void require_shown_labels(const Query& query, const Strategy& strategy) {
 
 }  // namespace
 
-Findings replay(const ReplayOptions& options) {
+Findings replay(const ReplayOptions& given) {
+  const ReplayOptions options = with_properties_read(given);
   if (options.runs == 0) throw InputError("[[--runs]] must be at least 1");
   if (!options.system.names_one())
     throw InputError("name a system with [[--run]], [[--connect]] or [[--simulate]]");
   check_savable(options.save, {options.strategy, options.model, options.log});
-  const auto strategy = std::make_shared<const Strategy>(parse_strategy(read_text(options.strategy)));
+  const auto strategy = options.given_strategy
+                            ? options.given_strategy
+                            : std::make_shared<const Strategy>(parse_strategy(read_text(options.strategy)));
   Constants constants = parse_constants(options.constants);
   std::vector<Property> properties = read_property_options(options.properties, constants);
   const bool uses_own_property = properties.empty();
@@ -76,11 +79,13 @@ Findings replay(const ReplayOptions& options) {
   const RewardRules rewards(options.properties.rewards.empty() ? strategy->rewards
                                                                : options.properties.rewards);
 
-  const std::optional<ParametricModel> lent = lent_model(options.model, constants);
+  const std::optional<ParametricModel> lent = options.given_model
+                                                  ? ParametricModel{.model = *options.given_model}
+                                                  : lent_model(options.model, constants);
   const Model* const context = lent ? &lent->model : nullptr;
 
   Expectations expectations{.inputs = strategy->alphabet.inputs.names(), .outputs_are_known = true};
-  std::vector<Tally> tallies;
+  std::vector<std::pair<Query, bool>> queries;  // And whether each is the strategy's own.
   for (const Property& property : properties) {
     const Expr shown = lent ? resolve_for_outputs(property.tree, lent->model) : resolve(property.tree);
     const bool is_same = uses_own_property || to_text(shown) == strategy->property;
@@ -91,7 +96,7 @@ Findings replay(const ReplayOptions& options) {
                       lent);
     const Query query(property, rewards, context);
     if (!lent) require_shown_labels(query, *strategy);
-    tallies.emplace_back(query, context, is_own);
+    queries.emplace_back(query, is_own);
     // What the strategy's own property names is no typo, however rarely it shows.
     if (is_own || lent) continue;
     expectations.labels.append_range(query.labels());
@@ -100,9 +105,13 @@ Findings replay(const ReplayOptions& options) {
   }
   CampaignOptions campaign{ExperimentOptions(options)};
   campaign.system.inputs.clear();  // The strategy's ids must stay as they are.
-  return run_session(campaign, expectations, [&](const Alphabet& alphabet, const Terms& terms) {
+  const auto make_inquiry = [&](const Alphabet& alphabet, const Terms& terms) {
+    std::vector<Tally> tallies;
+    tallies.reserve(queries.size());
+    for (const auto& [query, is_own] : queries) tallies.emplace_back(query, context, is_own);
     return replay_inquiry(alphabet, terms, strategy, std::move(tallies), options.runs);
-  });
+  };
+  return run_session(campaign, {expectations, make_inquiry});
 }
 
 }  // namespace assay

@@ -1,6 +1,7 @@
 #include "assay/commands/session.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <future>
 
 #include "assay/base/error.hpp"
@@ -8,6 +9,8 @@
 #include "assay/base/text.hpp"
 #include "assay/campaign/campaign.hpp"
 #include "assay/check/reward_rules.hpp"
+#include "assay/commands/baseline.hpp"
+#include "assay/commands/limits.hpp"
 #include "assay/commands/reading.hpp"
 #include "assay/commands/saving.hpp"
 #include "assay/commands/session_log.hpp"
@@ -26,6 +29,8 @@ void check_options(const CampaignOptions& options) {
   if (!options.system.names_one() && !options.log.empty()) {
     throw InputError("[[--log]] is for the runs of a system; without one, give the log as a trace file");
   }
+  if (!options.system.names_one() && !options.baseline.empty())
+    throw InputError("[[--baseline]] steers experiments, so it needs a system");
   if (!(options.confidence > 0 && options.confidence < 1)) {
     throw InputError("[[--confidence]] must lie between 0 and 1, such as 0.95");
   }
@@ -34,7 +39,8 @@ void check_options(const CampaignOptions& options) {
   }
   if (options.run_length == 0U) throw InputError("[[--run-length]] must be at least 1");
   std::vector<std::string> sources = options.records.files;
-  sources.insert(sources.end(), {options.system.simulate, options.properties.file, options.log});
+  sources.insert(sources.end(),
+                 {options.system.simulate, options.properties.file, options.log, options.baseline});
   if (!options.log.empty()) sources.push_back(options.log + ".stakes");
   check_savable(options.save, sources);
 }
@@ -72,14 +78,14 @@ void require_rewarded_inputs(const PropertyOptions& properties, const Alphabet& 
   }
 }
 
-ExpectedOutputs undeclared(const Expectations& expectations, const std::vector<std::string>& declared) {
-  const auto rest = [&](std::vector<std::string> names) {
-    std::erase_if(names, [&](const std::string& name) { return std::ranges::contains(declared, name); });
+ExpectedOutputs expected_outputs(const Expectations& expectations, const std::vector<std::string>& declared) {
+  const auto distinct = [](std::vector<std::string> names) {
     std::ranges::sort(names);
     names.erase(std::ranges::unique(names).begin(), names.end());
     return names;
   };
-  return {rest(expectations.labels), rest(expectations.variables), expectations.outputs_are_known};
+  return {distinct(expectations.labels), distinct(expectations.variables), expectations.outputs_are_known,
+          declared};
 }
 
 Terms terms_of(const CampaignOptions& options) {
@@ -89,48 +95,84 @@ Terms terms_of(const CampaignOptions& options) {
           .budget = has_system ? std::optional(options.budget) : std::nullopt,
           .run_length = options.run_length,
           .has_system = has_system,
-          .warn = options.callbacks.warn};
+          .warn = options.callbacks.warn,
+          .costs = parse_costs(options.cost)};
 }
 
-Findings conduct(const CampaignOptions& options, const Expectations& expectations,
-                 const MakeInquiry& make_inquiry, SessionLog& log) {
-  const Terms terms = terms_of(options);
-  std::stop_source stop;
-  const std::shared_ptr<Runner> runner = terms.has_system ? open_runner(options, stop.get_token()) : nullptr;
+/// The inputs and measures; outputs come with the runs.
+Alphabet first_alphabet(const CampaignOptions& options, const Expectations& expectations, Runner* runner,
+                        std::stop_source& stop) {
   std::vector<std::string> inputs =
       options.system.inputs.empty() ? expectations.inputs : options.system.inputs;
-  if (runner && inputs.empty()) inputs = ask_for_inputs(*runner, options, stop);
-  if (runner && inputs.empty()) throw InputError("the system has no inputs");
-
+  if (runner != nullptr && inputs.empty()) inputs = ask_for_inputs(*runner, options, stop);
+  if (runner != nullptr && inputs.empty()) throw InputError("the system has no inputs");
   Alphabet alphabet = alphabet_of(inputs);
   alphabet.measures = parse_measures(options.measures);
-  const std::unique_ptr<Inquiry> inquiry = make_inquiry(alphabet, terms);
-  Campaign campaign(*inquiry, alphabet, terms, undeclared(expectations, options.labels), options.callbacks,
-                    stop);
+  return alphabet;
+}
+
+/// Saves and shows what a campaign had found when its system failed. Nothing may hide that failure.
+void salvage(const std::function<Findings()>& conclude, const Callbacks& callbacks) {
   try {
-    read_records(options.records, options.callbacks, alphabet,
-                 [&](const Run& run) { campaign.add_recorded(run); });
-    require_rewarded_inputs(options.properties, alphabet);
-    if (log.get() != nullptr) campaign.resume(*log.get());
-    if (runner) campaign.experiment(*runner);
-    if (campaign.was_interrupted()) log.keep();
-  } catch (const Campaign::Interrupted&) {
-    options.callbacks.warn("interrupted before all recorded runs were read");
+    const Findings findings = conclude();
+    callbacks.salvage(findings);
+  } catch (const InputError& error) {
+    callbacks.warn(error.what());
   }
-  return campaign.conclude();
+}
+
+bool is_undecided(const Result& result) {
+  return result.verdict == Verdict::undecided;
 }
 
 }  // namespace
 
-Findings run_session(const CampaignOptions& options, const Expectations& expectations,
-                     const MakeInquiry& make_inquiry) {
+Findings run_session(const CampaignOptions& options, const Method& method) {
+  const auto& [expectations, make_inquiry] = method;
+  const auto began = std::chrono::steady_clock::now();
   check_options(options);
+  const Terms terms = terms_of(options);
   const auto limit = limit_threads(options.threads);
+  std::stop_source stop;
+  const std::jthread timer = stop_after(parse_time(options.time), stop);
   SessionLog log(options);
   try {
-    Findings findings = conduct(options, expectations, make_inquiry, log);
-    findings.confidence = options.confidence;
-    save_findings(findings, options);
+    const std::shared_ptr<Runner> runner =
+        terms.has_system ? open_runner(options, stop.get_token()) : nullptr;
+    Alphabet alphabet = first_alphabet(options, expectations, runner.get(), stop);
+    Baseline baseline;
+    Campaign::Setup setup{.make_inquiry = [&] { return make_inquiry(alphabet, terms); },
+                          .expected = expected_outputs(expectations, options.labels),
+                          .log = log.get(),
+                          .retries = options.system.retries,
+                          .stop = stop};
+    if (!options.baseline.empty()) setup.listener = [&](const Run& run) { baseline.add_new(run, alphabet); };
+    Campaign campaign(alphabet, terms, options.callbacks, std::move(setup));
+    try {
+      if (!options.baseline.empty()) baseline.read(options.baseline, alphabet, options.callbacks, campaign);
+      read_records(options.records, options.callbacks, alphabet,
+                   [&](const Run& run) { campaign.add_recorded(run); });
+      require_rewarded_inputs(options.properties, alphabet);
+      campaign.resume();
+      if (runner) campaign.experiment(*runner);
+    } catch (const Campaign::Interrupted&) {
+      options.callbacks.warn("interrupted before all recorded runs were read");
+    }
+
+    const auto conclude = [&] {
+      Findings findings = campaign.conclude();
+      findings.confidence = options.confidence;
+      if (!options.baseline.empty()) findings.changes = baseline.changes(alphabet, options.confidence);
+      save_findings(findings, options,
+                    std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count());
+      return findings;
+    };
+    if (campaign.failure()) {
+      if (campaign.has_runs()) salvage(conclude, options.callbacks);
+      std::rethrow_exception(campaign.failure());
+    }
+    Findings findings = conclude();
+    if (campaign.was_cut_short() || std::ranges::any_of(findings.results, is_undecided)) log.keep();
     return findings;
   } catch (...) {
     log.keep();

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "assay/base/files.hpp"
 #include "assay/campaign/inquiry.hpp"
 #include "assay/commands/options.hpp"
 
@@ -21,12 +22,25 @@ struct Expectations {
   bool outputs_are_known = false;
 };
 
-/// The alphabet outlives the inquiry. Without a system, recorded runs add their inputs to it as well.
+/// It may be called more than once. The alphabet outlives the inquiry. Without a system, recorded runs add
+/// their inputs to it as well.
 using MakeInquiry = std::function<std::unique_ptr<Inquiry>(const Alphabet&, const Terms&)>;
+
+/// One way to answer a command. It may refer to the options that it was made from.
+struct Method {
+  Expectations expectations;
+  MakeInquiry make_inquiry;
+};
+
+/// A simulated system needs the property file too, and a pipe can be read only once.
+template <class Options>
+Options with_properties_read(Options options) {
+  if (!options.properties.file.empty()) options.properties.source = read_text(options.properties.file);
+  return options;
+}
 
 /// What every command that experiments does: it starts the system, feeds the inquiry the recorded runs and
 /// the log, runs the campaign, and saves the findings.
-Findings run_session(const CampaignOptions& options, const Expectations& expectations,
-                     const MakeInquiry& make_inquiry);
+Findings run_session(const CampaignOptions& options, const Method& method);
 
 }  // namespace assay

@@ -25,7 +25,7 @@ std::string make_temporary_folder() {
 SessionLog::SessionLog(const CampaignOptions& options) : callbacks_(options.callbacks) {
   if (!options.log.empty()) {
     log_.emplace(options.log, callbacks_.warn);
-  } else if (options.system.names_one() && options.system.simulate.empty()) {
+  } else if (options.system.names_one() && !options.system.is_simulated()) {
     temporary_folder_ = make_temporary_folder();
     log_.emplace(temporary_folder_ + "/runs.csv", callbacks_.warn);
   }

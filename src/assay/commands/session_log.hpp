@@ -19,7 +19,7 @@ class SessionLog {
 
   /// Null if runs are not logged.
   Log* get() { return log_ ? &*log_ : nullptr; }
-  /// The session has not ended well: tells the user where its runs are, if there are any.
+  /// The session may need to be carried on: tells the user where its runs are, if there are any.
   void keep();
 
  private:

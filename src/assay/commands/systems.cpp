@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <thread>
+
 #include "assay/base/text.hpp"
 #include "assay/commands/reading.hpp"
 #include "assay/system/protocol.hpp"
@@ -35,15 +37,31 @@ std::string with_index(std::string_view text, std::size_t index) {
   return result.append(text);
 }
 
+/// A server that died takes a while to listen again.
+std::unique_ptr<Connection> reconnect(const std::string& address, const Patience& patience) {
+  for (Deadline deadline(patience);; std::this_thread::sleep_for(Deadline::longest_slice)) {
+    try {
+      return tcp_connection(address, patience);
+    } catch (const SystemError&) {
+      if (deadline.slice().count() == 0) throw;
+    }
+  }
+}
+
 std::unique_ptr<System> open_instance(const SystemOptions& options, std::size_t index,
                                       const Patience& patience) {
-  auto connection = options.run.empty() ? tcp_connection(with_index(options.connect, index), patience)
-                                        : child_connection(with_index(options.run, index), index, patience);
+  const auto connect = [command = with_index(options.run, index),
+                        address = with_index(options.connect, index), index, patience](bool is_restart) {
+    if (!command.empty()) return child_connection(command, index, patience);
+    return is_restart ? reconnect(address, patience) : tcp_connection(address, patience);
+  };
   const std::string name = options.jobs == 1 ? "the system" : fmt::format("instance {} of the system", index);
-  return protocol_system(std::move(connection), name, patience);
+  return protocol_system(connect, name, patience);
 }
 
 std::shared_ptr<Runner> open_simulator(const CampaignOptions& options) {
+  if (options.system.simulated)
+    return direct_runner(simulator(options.system.simulated, Random(options.seed)));
   Constants constants = parse_constants(options.constants);
   // This takes out the constants that belong to the property file.
   read_property_options(options.properties, constants);
@@ -55,11 +73,11 @@ std::shared_ptr<Runner> open_simulator(const CampaignOptions& options) {
 }  // namespace
 
 void check_system_options(const SystemOptions& options) {
-  const int named = int{!options.run.empty()} + int{!options.connect.empty()} +
-                    int{!options.simulate.empty()} + int{options.runner != nullptr};
+  const int named = int{!options.run.empty()} + int{!options.connect.empty()} + int{options.is_simulated()} +
+                    int{options.runner != nullptr};
   if (named > 1) throw InputError("give only one of [[--run]], [[--connect]] and [[--simulate]]");
   if (!options.truth.empty() && options.simulate.empty())
-    throw InputError("[[--truth]] goes with [[--simulate]]");
+    throw InputError("[[--truth]] goes with [[--simulate]], and a model file with parameters");
   if (!(options.timeout > 0)) throw InputError("[[--timeout]] must be more than 0 seconds");
   if (options.jobs == 0 || options.jobs > most_jobs) {
     throw InputError(fmt::format("[[--jobs]] must be from 1 to {}", most_jobs));
@@ -68,7 +86,7 @@ void check_system_options(const SystemOptions& options) {
 
 std::shared_ptr<Runner> open_runner(const CampaignOptions& options, const std::stop_token& stop) {
   if (options.system.runner) return options.system.runner;
-  if (!options.system.simulate.empty()) return open_simulator(options);
+  if (options.system.is_simulated()) return open_simulator(options);
   const Patience patience{std::chrono::duration<double>(options.system.timeout), stop};
   std::vector<std::unique_ptr<System>> systems;
   systems.reserve(options.system.jobs);

@@ -8,26 +8,27 @@
 namespace assay {
 namespace {
 
-Findings verify_black_box(const VerifyOptions& options) {
+Method black_box_method(const VerifyOptions& options) {
   if (options.stop != "safe" || !options.priors.empty())
     throw InputError("[[--stop]] and [[--prior]] go with [[--model]]");
   const Questions questions = read_questions(options);
   for (const auto& query : questions.queries) require_verifiable(*query);
-  return run_black_box(
-      options, expectations_of(questions), [&](const Alphabet& alphabet, const Terms& terms) {
-        return verifying_inquiry(alphabet, questions, terms, chosen_merger(options),
-                                 chosen_design(options, questions), options.design == "auto");
-      });
+  const auto make_inquiry = [&options, questions](const Alphabet& alphabet, const Terms& terms) {
+    return verifying_inquiry(alphabet, questions, terms, chosen_merger(options),
+                             chosen_design(options, questions), options.design == "auto");
+  };
+  return with_ends_read(options, {expectations_of(questions), make_inquiry});
 }
 
 }  // namespace
 
-Findings verify(const VerifyOptions& options) {
+Findings verify(const VerifyOptions& given) {
+  const VerifyOptions options = with_properties_read(given);
   if (options.properties.texts.empty() && options.properties.file.empty()) {
     throw InputError(R"(give a property to verify, such as `P<=0.05 [ F "lost" ]`, with [[--property]])");
   }
   check_savable(options.save, {options.model, options.log});
-  return options.model.empty() ? verify_black_box(options) : verify_parametric(options);
+  return run_session(options, options.model.empty() ? black_box_method(options) : parametric_method(options));
 }
 
 }  // namespace assay

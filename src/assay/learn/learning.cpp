@@ -1,12 +1,15 @@
 #include "assay/learn/learning.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "assay/base/error.hpp"
 #include "assay/check/controller.hpp"
+#include "assay/language/property.hpp"
 #include "assay/learn/endings.hpp"
 #include "assay/learn/posterior/estimation.hpp"
 #include "assay/learn/seen.hpp"
+#include "assay/system/play.hpp"
 
 namespace assay {
 namespace {
@@ -38,7 +41,16 @@ class Learning final : public Inquiry {
         test_(std::move(test)),
         histories_(questions_.queries.size()) {}
 
-  void observe(const Run& run, std::span<const Stake> /*stakes*/) override { learner_.add(run); }
+  void observe(const Run& run, std::span<const Stake> /*stakes*/) override {
+    if (!run.died) return learner_.add(run);
+    // The model shows a death as a state that is never left.
+    const Alphabet& alphabet = learner_.alphabet();
+    Run shown{.initial = run.initial, .steps = run.steps, .measured = run.measured};
+    if (run.unanswered.exists()) shown.steps.push_back({run.unanswered, alphabet.outputs.find(died_reply)});
+    add_dead_end(shown, alphabet);
+    learner_.add(shown);
+    has_deaths_ = true;
+  }
 
   std::vector<Experiment> plan(const Allowance& allowance, Random& random) override {
     require_directions();
@@ -80,6 +92,7 @@ class Learning final : public Inquiry {
     }
     for (std::size_t query = 0; query < findings.results.size(); ++query) {
       Result& result = findings.results[query];
+      if (has_deaths_) allow_for_deaths(*questions_.queries[query], pooled, result);
       result.history = histories_[query];
       result.history.push_back({learner_.runs().step_count(), *result.estimate});
     }
@@ -111,6 +124,24 @@ class Learning final : public Inquiry {
     least_batch_ = std::max(batch_steps(0), hypothesis.rows.size() / rows_per_step);
     progress_.states = labelled.state.size();
     if (!histories_.empty()) progress_.estimate = histories_.front().back().estimate;
+  }
+
+  /// A run that died might have gone either way.
+  void allow_for_deaths(const Query& query, const Hypothesis& hypothesis, Result& result) const {
+    Estimate& estimate = *result.estimate;
+    result.reason += result.reason.empty() ? "" : " ";
+    result.reason += "The interval covers whatever the runs that died would have gone on to do.";
+    if (query.is_reward()) {
+      estimate = {estimate.value, std::isfinite(estimate.lower) ? estimate.lower : 0, HUGE_VAL};
+      return;
+    }
+    const std::string bound = query.steps_to_decide() ? "<=" + std::to_string(*query.steps_to_decide()) : "";
+    const Query dying(parse_property("Pmax=? [ F" + bound + " \"" + std::string(died_reply) + "\" ]"));
+    const double chance = estimate_value(hypothesis, labelled_model(hypothesis, learner_.alphabet()),
+                                         draws_of(hypothesis), dying, terms_.confidence)
+                              .upper;
+    estimate.lower = std::max(estimate.lower - chance, 0.0);
+    estimate.upper = std::min(estimate.upper + chance, 1.0);
   }
 
   RowDraws draws_of(const Hypothesis& hypothesis) const {
@@ -168,6 +199,7 @@ class Learning final : public Inquiry {
   std::size_t recorded_at_ = 0;
   std::size_t least_batch_ = batch_steps(0);
   Progress progress_;
+  bool has_deaths_ = false;
 };
 
 }  // namespace

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "assay/campaign/retest.hpp"
 #include "assay/parametric/conclusion.hpp"
+#include "assay/parametric/deaths.hpp"
 #include "assay/parametric/design/cut_short.hpp"
 #include "assay/parametric/design/designs.hpp"
 #include "assay/parametric/feasible_set.hpp"
@@ -44,6 +46,7 @@ class ParametricInquiry final : public Inquiry {
     const bool is_own = is_audit || std::ranges::contains(stakes, design_mark, &Stake::test);
     if (is_own && is_behind_) look(true);
     study_.add(run, is_own);
+    deaths_.add(run);
     is_behind_ = !is_own;
     if (!is_own) return;
     own_steps_ += run.cost();
@@ -66,10 +69,14 @@ class ParametricInquiry final : public Inquiry {
     was_audit_ = study_.is_decided() || (may_audit && is_audit_due());
     if (was_audit_) {
       if (const std::optional<Route> route = audit_route()) return batch_of(*route, audit_mark, allowance);
-      if (study_.is_decided()) return {};
+      // Only deaths can keep it from being over, and any runs tell how common they are.
+      if (study_.is_decided())
+        return last_route_ && awaits_deaths() ? batch_of(*last_route_, design_mark, allowance)
+                                              : std::vector<Experiment>();
     }
     if (!route_) route_ = design_(planner(), open_contrasts());
     is_stuck_ = !route_;
+    if (route_) last_route_ = route_;
     return route_ ? batch_of(ending_in_time(*route_), design_mark, allowance) : std::vector<Experiment>();
   }
 
@@ -79,6 +86,13 @@ class ParametricInquiry final : public Inquiry {
     const bool is_accurate = study_.look_closely();
     study_.aim();
     Findings findings = conclusion(study_, {.is_accurate = is_accurate, .is_stuck = is_stuck_});
+    for (std::size_t at = 0; at < findings.results.size(); ++at) {
+      if (deaths_.room_in(study_.questions()[at], study_.terms().confidence) == Deaths::Room::enough)
+        continue;
+      withhold(findings.results[at],
+               "It holds on the model, but the model cannot die, and the runs that did may be enough to "
+               "break it.");
+    }
     const PointChecker& first = study_.questions().front().checker();
     if (wants_picture_ && findings.parameters.size() <= 2 && first.query() && first.threshold()) {
       findings.regions = feasible_set(study_.prior().space(), first.property());
@@ -127,7 +141,14 @@ class ParametricInquiry final : public Inquiry {
 
   bool is_over() const {
     if (study_.agreement() != Agreement::good) return study_.agreement() == Agreement::refuted;
-    return study_.is_decided() && (study_.rule() != StopRule::safe || audit_steps_ >= least_audit_steps);
+    return study_.is_decided() && !awaits_deaths() &&
+           (study_.rule() != StopRule::safe || audit_steps_ >= least_audit_steps);
+  }
+
+  bool awaits_deaths() const {
+    return std::ranges::any_of(study_.questions(), [&](const Question& question) {
+      return deaths_.room_in(question, study_.terms().confidence) == Deaths::Room::unknown;
+    });
   }
 
   bool is_audit_due() const {
@@ -168,6 +189,8 @@ class ParametricInquiry final : public Inquiry {
   Study study_;
   bool wants_picture_;
   std::optional<Route> route_;
+  std::optional<Route> last_route_;
+  Deaths deaths_;
   std::optional<Estimate> estimate_;
   std::size_t own_steps_ = 0;
   std::size_t audit_steps_ = 0;

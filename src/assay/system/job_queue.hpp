@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <condition_variable>
 #include <cstddef>
@@ -10,6 +11,7 @@
 #include <stop_token>
 #include <vector>
 
+#include "assay/model/costs.hpp"
 #include "assay/model/experiment.hpp"
 #include "assay/system/play.hpp"
 
@@ -19,6 +21,7 @@ namespace assay {
 struct Job {
   std::size_t number = 0;
   Experiment experiment;
+  double reserved = 0;  ///< Of the budget.
 };
 
 /// Hears of each run as it starts and as it ends, on the runner's threads but one call at a time.
@@ -39,8 +42,16 @@ struct Outcome {
 /// Each job gets the steps that it would get if all ran one after another, however they overlap.
 class JobQueue {
  public:
+  struct Limits {
+    double budget = 0;
+    Costs costs;
+    std::size_t retries = 0;  ///< One death more ends the campaign.
+    /// Until the system has made a run, a reset that fails is put down to its setup, and is no run.
+    bool has_run = false;
+  };
+
   /// `recorder` may be null. A stop closes the queue and cuts the runs under way short.
-  JobQueue(std::size_t steps, Recorder* recorder, std::stop_source stop);
+  JobQueue(const Limits& limits, Recorder* recorder, std::stop_source stop);
 
   // The runner's side.
 
@@ -51,6 +62,8 @@ class JobQueue {
   void deliver(const Job& job, Transcript transcript);
   /// Ends the campaign with `error`, unless it has been stopped already.
   void fail(const std::exception_ptr& error);
+  /// The error of the `fail`, or of the death, that ended the campaign.
+  std::exception_ptr failure();
   std::stop_token stop_token() const { return stop_.get_token(); }
 
   // The campaign's side.
@@ -58,19 +71,25 @@ class JobQueue {
   /// Jobs are numbered from zero. Those beyond the budget never start.
   void add(std::vector<Experiment> experiments);
   /// The next finished runs, in order, among the jobs numbered below `end`. It waits up to `patience` for
-  /// all of them, and throws the error of a `fail`.
+  /// all of them.
   std::vector<Outcome> collect(std::size_t end, std::chrono::milliseconds patience);
+  /// It is closed, or the budget is spent and every run has been collected.
+  bool has_ended();
   void close();
   /// Every job that started and has not been collected. For when the runner has finished.
   std::vector<Outcome> collect_rest();
 
  private:
   bool is_closed() const { return closed_ || stop_.stop_requested(); }
-  bool is_spent() const { return steps_free_ == 0 && under_way_ == 0; }
+  bool is_spent() const { return !has_room() && under_way_ == 0; }
+  bool has_room() const { return free_ >= std::max(limits_.costs.reset, 1.0); }
+  double most_cost(std::size_t resets, std::size_t steps) const;
+  void record(const Job& job, const Transcript& transcript);
   bool can_start() const;
   std::optional<Job> start_next();
   void fail_locked(const std::exception_ptr& error);
 
+  Limits limits_;
   Recorder* recorder_;
   std::stop_source stop_;
 
@@ -84,7 +103,8 @@ class JobQueue {
   std::size_t finished_ = 0;  ///< Every job below this number has been delivered.
   std::size_t awaited_ = 0;
   std::size_t under_way_ = 0;
-  std::size_t steps_free_;  ///< Neither spent nor set aside for a run under way.
+  std::size_t deaths_ = 0;
+  double free_;  ///< Neither spent nor set aside for a run under way.
   bool closed_ = false;
   std::exception_ptr error_;
 };

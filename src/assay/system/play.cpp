@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <chrono>
+#include <ranges>
 
 #include "assay/base/random.hpp"
+#include "assay/base/text.hpp"
 
 namespace assay {
 namespace {
@@ -45,6 +47,17 @@ InputId pick(const Strategy::Rule* rule, std::size_t input_count, const std::vec
   }
 }
 
+void require_output(std::string_view reply, bool is_of_reset) {
+  if (reply.empty()) throw SystemError("the system gave an empty output");
+  if (reply.contains('\n'))
+    throw SystemError("the system gave an output of several lines:\n" + std::string(reply));
+  if (reply == disabled_reply && is_of_reset) throw SystemError("the system refused a reset");
+  if (reply != disabled_reply && is_nearly_reserved(reply)) {
+    throw SystemError(fmt::format("the system replied `{}`, which is no output. A refusal is exactly `{}`.",
+                                  abridged(reply), disabled_reply));
+  }
+}
+
 /// Where a strategy stands in a run.
 struct Follower {
   const Strategy* strategy = nullptr;
@@ -68,19 +81,55 @@ class Player {
         workload_{experiment.workload.get()} {}
 
   Transcript play() && {
-    const std::string_view first = transcript_.outputs.emplace_back(system_.reset());
-    is_wanted_ = !pilot_ || pilot_->goes_on({}, first);
+    Continuation* const before = experiment_.continuation.get();
+    const bool continues = before != nullptr && !before->output.empty();
+    const std::string_view first = continues ? before->output : ask({});
+    if (continues) transcript_.outputs.emplace_back(continued_reply);
+    is_wanted_ = !transcript_.failure && (!pilot_ || pilot_->goes_on({}, first));
     for (Follower* follower : {&leader_, &workload_}) {
       if (follower->strategy) follower->memory = follower->strategy->after_reset(id_for(*follower, first));
+    }
+    if (continues) {
+      leader_.memory = before->memory;
+      leader_.time = before->time;
     }
     follow_strategy();
     for (const InputId input : experiment_.suffix) {
       if (has_room()) take(input);
     }
+    if (before != nullptr) store(*before);
     return std::move(transcript_);
   }
 
  private:
+  /// Sends an input, or else the reset, and adds the reply to the transcript.
+  std::string& ask(InputId input) {
+    if (input.exists()) transcript_.inputs.push_back(input);
+    try {
+      const std::string_view reply =
+          input.exists() ? system_.step(experiment_.inputs()[input]) : system_.reset();
+      require_output(reply, !input.exists());
+      return transcript_.outputs.emplace_back(reply);
+    } catch (const StartFailure&) {
+      throw;
+    } catch (...) {
+      if (stop_.stop_requested()) throw;
+      transcript_.failure = std::current_exception();
+    }
+    is_wanted_ = false;
+    return transcript_.outputs.emplace_back(died_reply);
+  }
+
+  void store(Continuation& continuation) const {
+    continuation.memory = leader_.memory;
+    continuation.time = leader_.time;
+    for (const std::string& output : transcript_.outputs | std::views::reverse) {
+      if (output == disabled_reply || output == continued_reply) continue;
+      continuation.output = transcript_.failure ? "" : output;
+      return;
+    }
+  }
+
   bool has_room() const {
     return is_wanted_ && transcript_.inputs.size() < experiment_.max_steps && !stop_.stop_requested();
   }
@@ -127,9 +176,8 @@ class Player {
   std::string_view send(InputId input) {
     using Clock = std::chrono::steady_clock;
     const Clock::time_point sent = experiment_.is_timed ? Clock::now() : Clock::time_point();
-    std::string& reply = transcript_.outputs.emplace_back(system_.step(experiment_.inputs()[input]));
-    transcript_.inputs.push_back(input);
-    if (reply == disabled_reply || reply.empty()) return reply;
+    std::string& reply = ask(input);
+    if (reply == disabled_reply || transcript_.failure) return reply;
     if (experiment_.is_timed)
       reply += fmt::format("&{}={:.6g}", elapsed_measure,
                            std::chrono::duration<double>(Clock::now() - sent).count());
@@ -166,12 +214,21 @@ class Player {
 
 }  // namespace
 
+bool is_nearly_reserved(std::string_view output) {
+  output = trimmed(output);
+  if (!output.starts_with('!')) return false;
+  const std::string word = lower_case(trimmed(output.substr(1, 20)));
+  return word.starts_with("error") || word.starts_with("disable") || output == died_reply ||
+         output == continued_reply;
+}
+
 Transcript play(const Experiment& experiment, System& system, const std::stop_token& stop) {
   return Player(experiment, system, stop).play();
 }
 
 Transcript seed_and_play(const Experiment& experiment, System& system, const std::stop_token& stop) {
-  system.seed(Random(experiment.seed, system_stream)());
+  if (!experiment.continuation || experiment.continuation->output.empty())
+    system.seed(Random(experiment.seed, system_stream)());
   return play(experiment, system, stop);
 }
 

@@ -8,13 +8,15 @@
 #include "assay/base/files.hpp"
 #include "assay/base/names.hpp"
 #include "assay/base/text.hpp"
-#include "assay/model/alphabet.hpp"
+#include "assay/system/play.hpp"
 
 namespace assay {
 namespace {
 
 constexpr std::size_t longest_reply = 1U << 20U;
 constexpr std::size_t longest_error_text = 2000;
+/// A system that is started again this often without a reply in between is beyond help.
+constexpr std::size_t most_silent_starts = 5;
 constexpr std::string_view error_reply = "!error";
 constexpr std::string_view step_request = "step ";
 
@@ -31,8 +33,11 @@ std::string_view without_line_end(std::string_view line) {
 
 class ProtocolSystem final : public System {
  public:
-  ProtocolSystem(std::unique_ptr<Connection> connection, std::string name, Patience patience)
-      : connection_(std::move(connection)), name_(std::move(name)), patience_(std::move(patience)) {}
+  ProtocolSystem(Connect connect, std::string name, Patience patience)
+      : connect_(std::move(connect)),
+        connection_(connect_(false)),
+        name_(std::move(name)),
+        patience_(std::move(patience)) {}
 
   std::vector<std::string> inputs() override {
     const std::string_view reply = ask("inputs");
@@ -51,13 +56,23 @@ class ProtocolSystem final : public System {
 
  private:
   std::string_view ask(std::string_view verb, std::string_view argument = {}) {
+    if (!connection_) restart();
     request_.assign(verb).append(argument).push_back('\n');
     ++requests_;
     if (!connection_->send(request_)) fail("stopped reading before it came");
     std::string_view reply = without_line_end(receive_line());
     if (requests_ == 1 && reply.starts_with(byte_order_mark)) reply.remove_prefix(byte_order_mark.size());
     check(reply);
+    starts_left_ = most_silent_starts;
     return reply;
+  }
+
+  void restart() try {
+    requests_ = 0;
+    --starts_left_;
+    connection_ = connect_(true);
+  } catch (const SystemError& error) {
+    throw StartFailure(error.what());
   }
 
   std::string_view receive_line() {
@@ -74,10 +89,10 @@ class ProtocolSystem final : public System {
   }
 
   void check(std::string_view reply) {
-    if (reply == error_reply || reply.starts_with("!error ")) {
+    if (const std::string_view text = trimmed(reply);
+        lower_case(text.substr(0, error_reply.size())) == error_reply)
       fail("reported an error in reply",
-           std::string(trimmed(reply.substr(error_reply.size(), longest_error_text))));
-    }
+           std::string(trimmed(text.substr(error_reply.size(), longest_error_text))));
     // Left alone, a stray line would pair every later request with the wrong reply.
     if (const std::size_t next = received_.find('\n') + 1; next < received_.size()) {
       fail("sent more than one line in reply",
@@ -98,23 +113,28 @@ class ProtocolSystem final : public System {
   }
 
   [[noreturn]] void fail(std::string_view what, const std::string& more = {}) {
-    throw SystemError(fmt::format("{} {} to {} (request {}){}{}{}", name_, what, quotation(request_),
-                                  requests_, more.empty() ? "" : "\n", more, connection_->abandon()));
+    const std::string message =
+        fmt::format("{} {} to {} (request {}){}{}{}", name_, what, quotation(request_), requests_,
+                    more.empty() ? "" : "\n", more, connection_->abandon());
+    connection_.reset();
+    if (starts_left_ == 0) throw StartFailure(message);
+    throw SystemError(message);
   }
 
+  Connect connect_;
   std::unique_ptr<Connection> connection_;
   std::string name_;
   Patience patience_;
   std::string request_;
   std::string received_;
   std::size_t requests_ = 0;
+  std::size_t starts_left_ = 0;  ///< None until its first reply.
 };
 
 }  // namespace
 
-std::unique_ptr<System> protocol_system(std::unique_ptr<Connection> connection, std::string name,
-                                        Patience patience) {
-  return std::make_unique<ProtocolSystem>(std::move(connection), std::move(name), std::move(patience));
+std::unique_ptr<System> protocol_system(Connect connect, std::string name, Patience patience) {
+  return std::make_unique<ProtocolSystem>(std::move(connect), std::move(name), std::move(patience));
 }
 
 std::string answer(System& system, std::string_view request) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -9,9 +10,10 @@
 
 namespace assay {
 
-/// Speaks the line protocol over `connection`. `name` starts its error messages, as in "the system".
-std::unique_ptr<System> protocol_system(std::unique_ptr<Connection> connection, std::string name,
-                                        Patience patience);
+/// Speaks the line protocol over what `connect` returns. After a failure, the next request connects anew, and
+/// then `is_restart` is true. `name` starts its error messages, as in "the system".
+using Connect = std::function<std::unique_ptr<Connection>(bool is_restart)>;
+std::unique_ptr<System> protocol_system(Connect connect, std::string name, Patience patience);
 
 /// The other side: what `system` replies to one request.
 std::string answer(System& system, std::string_view request);

@@ -8,9 +8,11 @@
 namespace assay {
 namespace {
 
-void carry_out(const Job& job, System& system, JobQueue& queue) {
+void carry_out(const Job& job, System& system, std::size_t instance, JobQueue& queue) {
   try {
-    queue.deliver(job, seed_and_play(job.experiment, system, queue.stop_token()));
+    Transcript transcript = seed_and_play(job.experiment, system, queue.stop_token());
+    transcript.instance = instance;
+    queue.deliver(job, std::move(transcript));
   } catch (...) {
     queue.fail(std::current_exception());
   }
@@ -27,7 +29,7 @@ class DirectRunner final : public Runner {
 
   bool lend_thread() override {
     const std::optional<Job> job = queue_->try_take();
-    if (job) carry_out(*job, *system_, *queue_);
+    if (job) carry_out(*job, *system_, 0, *queue_);
     return job.has_value();
   }
 
@@ -45,9 +47,9 @@ class ThreadedRunner final : public Runner {
   void finish() override { threads_.clear(); }
 
   void start(JobQueue& queue) override {
-    for (std::unique_ptr<System>& system : systems_) {
-      threads_.emplace_back([&queue, &system] {
-        while (const std::optional<Job> job = queue.take()) carry_out(*job, *system, queue);
+    for (std::size_t index = 0; index < systems_.size(); ++index) {
+      threads_.emplace_back([&queue, &system = systems_[index], index] {
+        while (const std::optional<Job> job = queue.take()) carry_out(*job, *system, index, queue);
         // Here, so that systems that are slow to shut down do so side by side.
         system.reset();
       });

@@ -46,6 +46,15 @@ struct OwnSession {
   }
 };
 
+/// Python ignores these signals, and a child would inherit that: `yes | head` would not end quietly.
+struct DefaultSignals {
+  static error_code on_exec_setup(process::posix::default_launcher&, const process::filesystem::path&,
+                                  const char* const*) {
+    for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_DFL);
+    return {};
+  }
+};
+
 class Child final : public Connection {
  public:
   Child(const std::string& script, Patience patience) : patience_(std::move(patience)) {
@@ -57,7 +66,8 @@ class Child final : public Connection {
     input_.non_blocking(true);
     process::process_stdio stdio{child_input_.native_handle(), child_output.native_handle(),
                                  child_errors.native_handle()};
-    child_.emplace(context_, "/bin/sh", std::vector<std::string>{"-c", script}, stdio, OwnSession{});
+    child_.emplace(context_, "/bin/sh", std::vector<std::string>{"-c", script}, stdio, OwnSession{},
+                   DefaultSignals{});
     group_ = child_->id();
     read_errors();
   }

@@ -1,0 +1,57 @@
+#include "assay/commands/baseline.hpp"
+
+#include <cmath>
+#include <filesystem>
+#include <utility>
+
+#include "assay/base/text.hpp"
+#include "assay/formats/traces.hpp"
+
+namespace assay {
+
+void Baseline::read(const std::string& path, Alphabet& alphabet, const Callbacks& callbacks,
+                    Campaign& campaign) {
+  Alphabet own;
+  own.inputs = alphabet.inputs;
+  own.measures = alphabet.measures;
+  MarkReader marks(alphabet);
+  bool was_cut = false;
+  std::error_code ignored;
+  const TraceOptions options{.is_log = std::filesystem::exists(path + ".stakes", ignored),
+                             .warn = callbacks.warn};
+  read_traces(path, options, own, [&](const Run& logged) {
+    if (was_cut && own.outputs[logged.initial] == continued_reply) return;
+    Run known{alphabet.outputs.intern(own.outputs[logged.initial])};
+    for (const auto [input, output] : logged.steps) {
+      if (input >= alphabet.inputs.size()) break;
+      known.steps.push_back({input, alphabet.outputs.intern(own.outputs[output])});
+    }
+    was_cut = known.steps.size() < logged.steps.size();
+    known.measured = logged.measured;
+    known.measured.resize((known.steps.size() + 1) * alphabet.measures.size(), NAN);
+    const Run& run = marks.read(known);
+    campaign.advise(run);
+    before_.add(run, alphabet);
+  });
+  if (own.inputs.size() > alphabet.inputs.size()) {
+    callbacks.warn(path + " has inputs that this system lacks, such as `" +
+                   abridged(own.inputs[InputId(alphabet.inputs.size())]) +
+                   "`: its runs are used up to those");
+  }
+}
+
+void Baseline::PlainRuns::add(const Run& run, const Alphabet& alphabet) {
+  if (!run.continues || !last_.initial.exists()) {
+    whole();
+    last_.initial = run.initial;
+  }
+  last_.steps.append_range(run.steps);
+  if (run.unanswered.exists()) last_.steps.push_back({run.unanswered, alphabet.outputs.find(died_reply)});
+}
+
+const RunStore& Baseline::PlainRuns::whole() {
+  if (last_.initial.exists()) store_.add(std::exchange(last_, {}));
+  return store_;
+}
+
+}  // namespace assay
