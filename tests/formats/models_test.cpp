@@ -249,7 +249,7 @@ TEST(Drn, ReadsStormsFiles) {
   const auto refuses = [](std::string_view from, std::string_view to, std::string_view cause) {
     return is_refused([&] { drn(replaced(mdp_drn, from, to)); }, cause);
   };
-  EXPECT_TRUE(refuses("MDP", "CTMC", "file:2:1: assay reads MDP and DTMC"));
+  EXPECT_TRUE(refuses("MDP", "POMDP", "file:2:1: assay reads MDP, DTMC"));
   EXPECT_TRUE(refuses("0.75", "0.7", "file:14:2: the probabilities sum to 0.95"));
   EXPECT_TRUE(refuses("states\n2", "states\n3", "ends after 2 of its 3 states"));
   EXPECT_TRUE(refuses("0 : 1/4", "7 : 1/4", "only 2 states"));
@@ -281,6 +281,30 @@ TEST(Exports, KeepVariablesRewardsAndAlternativeStarts) {
       EXPECT_EQ(again.is_chain, model.is_chain);
     }
   }
+}
+
+TEST(Exports, KeepRatesAndNegativeRewards) {
+  for (const std::string_view heading :
+       {"ctmc module m s : [0..2]; [go] s=1 -> 0.5:(s'=0) + 1.5:(s'=2); []",
+        "ma module m s : [0..2]; [go] s=1 -> 0.25:(s'=0) + 0.75:(s'=2); <>"}) {
+    const Model model = prism(std::string(heading) + R"( s=0 -> 3e10:(s'=1) + 1e10:true; endmodule
+      rewards [go] true : -2; [] true : 5; s=2 : 1; endrewards)");
+    for (const Model& again : {drn(drn_text(model)), prism(prism_text(model))}) {
+      EXPECT_EQ(facts_of(again), facts_of(model));
+      EXPECT_EQ(again.exit_rate, model.exit_rate);
+      EXPECT_EQ(again.is_chain, model.is_chain);
+    }
+  }
+}
+
+TEST(Drn, PutsAnAutomatonsChoicesBeforeItsRates) {
+  const std::string states = "\n@nr_states\n2\n@model\nstate 0 !4 init\naction 0\n0 : 1\n";
+  const std::string rest = "action go\n1 : 1\nstate 1 !2\naction 0\n0 : 1\n";
+  const Model model = drn("@type: Markov Automaton" + states + rest);
+  EXPECT_EQ(model.exit_rate, (std::vector<double>{0, 2}));
+  EXPECT_EQ(model.alphabet.inputs.names(), (std::vector<std::string>{"go", "tick"}));
+  EXPECT_TRUE(is_refused([&] { drn("@type: CTMC" + states + rest); }, "file:6:1: the rates sum to 1"));
+  EXPECT_TRUE(is_refused([&] { drn("@type: CTMC" + replaced(states, "!4", "!-4")); }, "not negative"));
 }
 
 TEST(Exports, OfALaterVersionOrEditedAgainstTheirNotesAreRefused) {

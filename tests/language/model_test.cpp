@@ -150,7 +150,9 @@ TEST(Build, QuotesTheLineAndNamesTheState) {
 TEST(Build, RefusesBadModels) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"", "expected a module"},
-      {"ctmc", "ctmc models are not supported"},
+      {"pta", "pta models are not supported"},
+      {one_module("<> true -> 2:true;"), "needs a model of type ma"},
+      {one_module("[] true -> x-2:true;", "ctmc"), "not negative, but this is -2"},
       {"module m c : clock; endmodule", "pta"},
       {one_module("[] true -> (x'=1)"), "3:1: expected ';'"},
       {one_module("[] y=0 -> true;"), "2:4: 'y' is not declared"},
@@ -160,7 +162,7 @@ TEST(Build, RefusesBadModels) {
       {one_module("[] true -> .5:(x'=1) + .4:true;"), "sum to 0.9, not 1, in state (x=0)"},
       {one_module("[] true -> 1+x:(x'=1) + -x:true;"), "is 2, not between 0 and 1, in state (x=1)"},
       {one_module("[] x*2147483647*2>=0 -> (x'=1);"), "integer overflow"},
-      {one_module("", "rewards true : x-1; endrewards"), "it is -1 in state (x=0)"},
+      {one_module("", "rewards true : 1/x; endrewards"), "must be finite"},
       {one_module("", "rewards true : 1/x; endrewards"), "it is inf in state (x=0)"},
       {one_module("", "rewards true : 0/x; endrewards"), "it is NaN in state (x=0)"},
       {one_module("", "rewards [b] true : 1; endrewards"), "no action 'b'"},

@@ -8,6 +8,7 @@
 #include "assay/check/evaluator.hpp"
 #include "assay/check/operators.hpp"
 #include "assay/language/property.hpp"
+#include "assay/mdp/long_run.hpp"
 #include "assay/mdp/solver/problem.hpp"
 #include "assay/model/output.hpp"
 
@@ -98,6 +99,7 @@ class Checking {
     if (top_ && top_->threshold) answer_.threshold = top_->threshold->value;
     if (!outcome.truth.lower.empty()) answer_.truth = range_at(model_.starts, outcome.truth).least.lower != 0;
     if (!outcome.number.lower.empty()) report_number(number_at_start(model_, outcome.number));
+    if (misses_one()) report_shortfall(evaluator);
     if (model_.unknown.exists()) cover_untried_inputs();
     return std::move(answer_);
   }
@@ -132,6 +134,19 @@ class Checking {
       answer_.notes.push_back(
           fmt::format("The value could only be narrowed to between {} and {}.", bounds.lower, bounds.upper));
     }
+  }
+
+  bool misses_one() const {
+    if (answer_.threshold != 1 || top_->is_reward() || answer_.bounds.upper < 1 - default_precision)
+      return false;
+    return *answer_.truth != top_->threshold->is_met_by(1);
+  }
+
+  void report_shortfall(Evaluator& evaluator) {
+    const Application application{*top_, model_, evaluator.label(top_->formula)};
+    const Enclosure failure = operator_bounds(application, focus_, default_precision, Event::failing);
+    const Bounds bounds = range_at(model_.starts, failure).greatest;
+    if (bounds.lower > 0) answer_.shortfall = plainest(bounds);
   }
 
   void cover_untried_inputs() {
@@ -179,8 +194,24 @@ std::optional<Controller> extreme_controller(const Model& model, const Property&
                                              const CheckSettings& settings) {
   if (property.tree->op != Op::probability && property.tree->op != Op::reward) return std::nullopt;
   const Query query(property, settings.rewards, &model);
+  if (query.compiled().has_time_bound()) return make_timed_controller(query, model, settings.precision);
+  if (query.is_long_run()) {
+    const Objective product =
+        explore_product(apply_operator(query.compiled(), model, Untried::ignored), model.starts);
+    std::vector<double> exit_rate;
+    for (std::size_t at = 0; model.is_timed() && at < product.model_state.size(); ++at) {
+      exit_rate.push_back(model.exit_rate[product.model_state[at]]);
+    }
+    return make_controller(
+        query, model, product,
+        solve_long_run(product.mdp, product.reward, product.direction, settings.precision, exit_rate));
+  }
   const Objective objective = query.objective(model);
   const Solution solution = solve(property_problem(objective), settings.precision, Wanted::choices_too);
+  const auto is_unknown = [&](const Start& start) {
+    return solution.lower[start.state] == -infinity && solution.upper[start.state] == infinity;
+  };
+  if (std::ranges::any_of(objective.starts, is_unknown)) return std::nullopt;
   return make_controller(query, model, objective, solution);
 }
 

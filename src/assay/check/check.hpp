@@ -23,13 +23,15 @@ struct Answer {
   /// They enclose the value, whatever untried inputs do.
   Bounds bounds;
   std::optional<double> threshold;
+  /// Where the bounds reach a threshold of 1 that the value misses: by how much, if a double can tell.
+  std::optional<double> shortfall;
   std::vector<std::string> notes;
 };
 
 /// Any property, with PRISM's meaning. A random reset gives the mean over its outcomes.
 Answer check(const Model& model, const Property& property, const CheckSettings& settings = {});
 
-/// The strategy that attains the property's value; nothing unless the property is one P or R operator.
+/// The strategy that attains the property's value; nothing unless the property is one P, R, S or T operator.
 std::optional<Controller> extreme_controller(const Model& model, const Property& property,
                                              const CheckSettings& settings = {});
 

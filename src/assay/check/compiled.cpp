@@ -167,6 +167,14 @@ double RewardTable::of_state(StateId state) const {
   return model_.output.empty() ? by_output_[state] : by_output_[model_.output[state]];
 }
 
+bool RewardTable::has_negative() const {
+  const auto any_in = [](const std::vector<double>& amounts) {
+    return std::ranges::any_of(amounts, [](double amount) { return amount < 0; });
+  };
+  if (structure_ != nullptr) return any_in(structure_->of_state) || any_in(structure_->of_choice);
+  return any_in(by_output_) || any_in(by_input_);
+}
+
 double RewardTable::of_choice(ChoiceId choice) const {
   if (!choice.exists()) return 0;
   if (structure_ != nullptr) return structure_->of_choice.empty() ? 0 : structure_->of_choice[choice];

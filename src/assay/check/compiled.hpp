@@ -47,6 +47,7 @@ struct Compiled {
 
   bool is_reward() const { return kind >= Kind::reward_until; }
   bool is_long_run() const { return kind == Kind::long_run_share || kind == Kind::long_run_mean; }
+  bool has_objective() const { return !is_long_run() && !has_time_bound(); }
   bool has_time_bound() const { return total_bound && total_bound->is_time; }
   bool has_reward_bound() const { return total_bound && !total_bound->is_time; }
   bool needs_chain() const;
@@ -74,6 +75,7 @@ class RewardTable {
   double of_choice(ChoiceId choice) const;
   /// For rewards that come from rules.
   double of_input(InputId input) const { return by_input_[input]; }
+  bool has_negative() const;
   /// What one visit to the state earns on average, if it ends with that choice.
   double of_visit(StateId state, ChoiceId choice) const {
     return of_state(state) * model_.sojourn(state) + of_choice(choice);

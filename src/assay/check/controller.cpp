@@ -1,8 +1,11 @@
 #include "assay/check/controller.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <functional>
+#include <ranges>
 
-#include "assay/check/evaluator.hpp"
+#include "assay/check/operators.hpp"
 #include "assay/language/property.hpp"
 #include "assay/mdp/strategy.hpp"
 #include "assay/model/output.hpp"
@@ -27,7 +30,8 @@ class Play {
     }
     const Mdp& mdp = objective.mdp;
     std::vector<bool> earns(objective.reward.begin(), objective.reward.end());
-    if (compiled_.is_reward() && objective.horizon) earns.assign(mdp.choice_count(), true);
+    if (compiled_.is_long_run() || (compiled_.is_reward() && objective.horizon))
+      earns.assign(mdp.choice_count(), true);
     is_live_ = reach_possibly(mdp, Predecessors(mdp), StateSet(mdp.state_count(), true), objective.settled,
                               Direction::maximum, earns);
   }
@@ -123,33 +127,89 @@ std::vector<std::string> example_run(const Model& model, const Play& play) {
   return {};
 }
 
+/// The controller that follows `rules` on `mdp`, whose states and choices stand for the model's.
+Controller assemble_controller(const Query& query, const Model& model, const Mdp& mdp,
+                               const std::vector<Start>& starts, const StateSet& settled,
+                               const std::function<StateId(StateId)>& model_state,
+                               const std::function<InputId(ChoiceId)>& input,
+                               const std::function<std::vector<ChoiceRule>(StateId)>& rules) {
+  Alphabet alphabet = model.alphabet;
+  const auto output_of = [&](StateId state) {
+    const StateId origin = model_state(state);
+    return model.output.empty() ? alphabet.outputs.intern(output_text(model, origin)) : model.output[origin];
+  };
+  Assembled assembled =
+      assemble_strategy(mdp, starts,
+                        {.input = input,
+                         .output = [&](std::size_t transition) { return output_of(mdp.target[transition]); },
+                         .first_output = [&](std::size_t start) { return output_of(starts[start].state); }},
+                        [&](StateId state) {
+                          return model.alphabet.inputs.size() > 0 ? rules(state) : std::vector<ChoiceRule>();
+                        });
+  Controller controller{
+      std::move(assembled.strategy),
+      {},
+      std::ranges::all_of(assembled.mistaken_for, [&](StateId state) -> bool { return settled[state]; })};
+  controller.strategy.alphabet = std::move(alphabet);
+  // What a model or a property file defines is written out, so that runs can be judged without either.
+  const Expr& node = query.compiled().node;
+  controller.strategy.property = to_text(model.definitions ? resolve_for_outputs(node, model) : node);
+  if (!node->details->counts_time) controller.strategy.rewards = query.rewards().texts();
+  return controller;
+}
+
+/// By state: what the phases do, by a clock that counts units of `tick`.
+std::vector<std::vector<ChoiceRule>> timed_rules(const Model& model, const std::vector<Phase>& phases,
+                                                 double end, double tick) {
+  std::vector<std::vector<ChoiceRule>> rules(model.mdp.state_count());
+  const auto add = [&](StateId state, double time, ChoiceId choice) {
+    std::vector<ChoiceRule>& own = rules[state];
+    ChoiceRule rule{static_cast<std::uint32_t>(std::ceil(time / tick))};
+    if (choice.exists()) rule.choices.push_back(choice);
+    if (!own.empty() && own.back().from_time == rule.from_time) own.pop_back();
+    if (own.empty() || own.back().choices != rule.choices) own.push_back(std::move(rule));
+  };
+  for (const Phase& phase : phases | std::views::reverse) {
+    for (const StateId state : model.mdp.states()) {
+      const ChoiceId choice = phase.best.empty() ? model.mdp.choices(state)[0] : phase.best[state];
+      add(state, phase.start, phase.settled[state] ? ChoiceId() : choice);
+    }
+    for (const auto& [state, time, choice] : phase.solution.switches | std::views::reverse)
+      add(state, phase.start + time, choice);
+  }
+  for (const StateId state : model.mdp.states()) {
+    if (std::isfinite(end)) add(state, end + tick, {});
+  }
+  return rules;
+}
+
 }  // namespace
 
 Controller make_controller(const Query& query, const Model& model, const Objective& objective,
                            const Solution& solution) {
   const Play play(query, model, objective, solution);
   const Objective& product = play.product();
-  Alphabet alphabet = model.alphabet;
-  const auto output_of = [&](StateId state) {
-    const StateId origin = product.model_state[state];
-    return model.output.empty() ? alphabet.outputs.intern(output_text(model, origin)) : model.output[origin];
-  };
-  Assembled assembled = assemble_strategy(
-      product.mdp, product.starts,
-      {.input = [&](ChoiceId choice) { return input_of(model, product, choice); },
-       .output = [&](std::size_t transition) { return output_of(product.mdp.target[transition]); },
-       .first_output = [&](std::size_t start) { return output_of(product.starts[start].state); }},
-      [&](StateId state) {
-        return model.alphabet.inputs.size() > 0 ? play.rules(state) : std::vector<ChoiceRule>();
-      });
-  Controller controller{std::move(assembled.strategy), example_run(model, play),
-                        std::ranges::all_of(assembled.mistaken_for,
-                                            [&](StateId state) -> bool { return product.settled[state]; })};
-  controller.strategy.alphabet = std::move(alphabet);
-  // What a model or a property file defines is written out, so that runs can be judged without either.
-  const Expr& node = query.compiled().node;
-  controller.strategy.property = to_text(model.definitions ? resolve_for_outputs(node, model) : node);
-  controller.strategy.rewards = query.rewards().texts();
+  Controller controller = assemble_controller(
+      query, model, product.mdp, product.starts, product.settled,
+      [&](StateId state) { return product.model_state[state]; },
+      [&](ChoiceId choice) { return input_of(model, product, choice); },
+      [&](StateId state) { return play.rules(state); });
+  controller.example_run = example_run(model, play);
+  return controller;
+}
+
+Controller make_timed_controller(const Query& query, const Model& model, double precision) {
+  const Application application = apply_operator(query.compiled(), model, Untried::ignored);
+  const std::vector<Phase> phases =
+      timed_phases(application, model.starts, precision, Event::holding, Wanted::choices_too);
+  const double end = query.compiled().total_bound->most;
+  const double last = std::isfinite(end) ? end : phases.front().start;
+  const double tick = std::pow(10, last > 0 ? std::ceil(std::log10(last)) - 9 : 0);
+  const std::vector<std::vector<ChoiceRule>> rules = timed_rules(model, phases, end, tick);
+  Controller controller = assemble_controller(
+      query, model, model.mdp, model.starts, phases.back().settled, std::identity(),
+      [&](ChoiceId choice) { return model.input[choice]; }, [&](StateId state) { return rules[state]; });
+  controller.strategy.tick = tick;
   return controller;
 }
 

@@ -24,4 +24,7 @@ struct Controller {
 Controller make_controller(const Query& query, const Model& model, const Objective& objective,
                            const Solution& solution);
 
+/// The best strategy under a bound on time. Its clock is the measurement `time`.
+Controller make_timed_controller(const Query& query, const Model& model, double precision);
+
 }  // namespace assay

@@ -152,9 +152,6 @@ Evaluator::Outcome Evaluator::evaluate(const Compiled& compiled, const Focus& fo
     throw InputError(node.where, fmt::format("this value depends on the inputs: ask for {0}min=? or {0}max=?",
                                              to_text(compiled.node).front()));
   }
-  if (compiled.is_long_run() || compiled.total_bound) {
-    throw InputError(node.where, "check does not support the long run or bounds on totals");
-  }
   const bool is_quantifier = node.op == Op::exists || node.op == Op::for_all;
   const Model graph = is_quantifier ? with_transitions_as_choices(model_) : Model();
   Application application{compiled, is_quantifier ? graph : model_, label(compiled.formula)};
@@ -162,20 +159,26 @@ Evaluator::Outcome Evaluator::evaluate(const Compiled& compiled, const Focus& fo
   const std::optional<Threshold>& threshold = compiled.threshold;
   double precision =
       accuracy == Accuracy::plain ? settings_.precision : std::min(settings_.precision, fine_precision);
-  if (!needs_number && (threshold->value == 0 || (threshold->value == 1 && !compiled.is_reward()))) {
+  const bool is_signed = has_negative_rewards(application);
+  if (!needs_number && !is_signed &&
+      (threshold->value == 0 || (threshold->value == 1 && !compiled.is_reward()))) {
     precision = qualitative;
   }
   Outcome outcome;
   if (mode_ == Mode::cautious) {
     application.untried = Untried::lowest;
     outcome.number.lower = operator_bounds(application, focus, settings_.precision).lower;
+    if (is_signed) std::ranges::fill(outcome.number.lower, -infinity);
     application.untried = Untried::highest;
     outcome.number.upper = operator_bounds(application, focus, settings_.precision).upper;
     if (threshold) outcome.truth = truth_between(*threshold, outcome.number);
     return outcome;
   }
   outcome.number = operator_bounds(application, focus, precision);
-  if (accuracy == Accuracy::exact && !is_narrow(outcome.number, focus, 0)) {
+  // Only fractions can tell whether a cycle's gains and losses cancel.
+  const bool is_unbounded = is_signed && compiled.kind == Compiled::Kind::reward_until &&
+                            !is_narrow(outcome.number, focus, 1, greatest_value);
+  if (is_unbounded || (accuracy == Accuracy::exact && !is_narrow(outcome.number, focus, 0))) {
     const std::vector<ExactValue> exact = exact_values(application, focus);
     auto value = exact.begin();
     for (const Start& start : starts_of(model_, focus)) {

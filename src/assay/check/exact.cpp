@@ -1,24 +1,12 @@
-#include "assay/language/exact.hpp"
-
 #include <algorithm>
+#include <cmath>
 #include <map>
 
+#include "assay/check/exact_numbers.hpp"
 #include "assay/check/operators.hpp"
-#include "assay/mdp/solver/elimination.hpp"
 
 namespace assay {
-
-/// Reducing a fraction takes time with the square of its length.
-template <>
-std::size_t operation_cost(const Rational& number) {
-  const std::size_t words = denominator(number).backend().size();
-  return 1 + words * words / 16;
-}
-
 namespace {
-
-/// Some tens of seconds.
-constexpr std::size_t max_exact_operations = 50'000'000;
 
 /// An objective's values in the fractions that the model's text stands for.
 class ExactSolver {
@@ -28,14 +16,15 @@ class ExactSolver {
         objective_(objective),
         mdp_(objective.mdp),
         problem_(property_problem(objective)),
-        estimate_(solve(problem_, fine_precision, Wanted::choices_too)) {
-    if (!application.compiled.is_reward()) return;
-    structure_ = reward_structure(application.compiled, application.model);
-    rewards_.emplace(application.compiled, application.model);
+        estimate_(solve(problem_, fine_precision, Wanted::choices_too)),
+        numbers_(application, objective) {
+    // Such a strategy need not settle, which policy iteration relies on.
+    if (is_signed_ && !problem_.horizon && !objective.must_settle) give_up();
   }
 
   /// By start; nothing for infinity.
   std::vector<std::optional<Rational>> at_starts() {
+    if (std::ranges::contains(estimate_.upper, -infinity)) give_up();
     const std::map<StateId, Rational> values = problem_.horizon ? by_induction() : by_policy_iteration();
     std::vector<std::optional<Rational>> found;
     for (const Start& start : objective_.starts) {
@@ -47,28 +36,17 @@ class ExactSolver {
  private:
   bool is_infinite(StateId state) const { return estimate_.lower[state] == infinity; }
 
-  Rational probability(std::size_t transition) const {
-    const std::uint32_t origin = objective_.model_transition[transition];
-    return origin == Objective::no_transition ? Rational(1) : exact_probability(application_.model, origin);
-  }
-
-  Rational state_reward(StateId state) const {
-    const StateId origin = objective_.model_state[state];
-    if (structure_) return exact_state_reward(application_.model, *structure_, origin);
-    return shortest_decimal(rewards_->of_state(origin));
-  }
+  Rational probability(std::size_t transition) const { return numbers_.probability(transition); }
 
   Rational reward(StateId state, ChoiceId choice) const {
-    if (problem_.reward_of(choice) == 0) return 0;
-    const ChoiceId origin = objective_.model_choice[choice];
-    if (!structure_ || !origin.exists())
-      return state_reward(state) + shortest_decimal(rewards_->of_choice(origin));
-    return state_reward(state) + exact_choice_reward(application_.model, *structure_, origin);
+    const bool earns =
+        !problem_.reward.empty() && application_.compiled.kind != Compiled::Kind::instantaneous;
+    return earns ? numbers_.reward(state, choice) : Rational(0);
   }
 
   Rational payoff(StateId state) const {
     const bool is_reward = application_.compiled.kind == Compiled::Kind::instantaneous;
-    return is_reward ? state_reward(state) : Rational(problem_.payoff[state]);
+    return is_reward ? numbers_.state_reward(state) : Rational(problem_.payoff[state]);
   }
 
   void charge(const Rational& number) {
@@ -76,12 +54,7 @@ class ExactSolver {
     if (effort_.is_exhausted()) give_up();
   }
 
-  [[noreturn]] void give_up() const {
-    throw InputError(
-        application_.compiled.node->where,
-        "this value is too close to what it is compared with to tell by rounded arithmetic, and the "
-        "model is too large for exact arithmetic: ask for the value with =?, or move the threshold");
-  }
+  [[noreturn]] void give_up() const { refuse_as_too_close(application_); }
 
   /// By time: the states that a path can then be in.
   std::vector<std::vector<StateId>> layers() {
@@ -137,6 +110,12 @@ class ExactSolver {
 
   /// Whether the bounds leave it possible that the choice is optimal.
   bool is_candidate(StateId state, ChoiceId choice) const {
+    if (is_signed_) {
+      for (const std::size_t transition : mdp_.transitions(choice)) {
+        if (is_infinite(mdp_.target[transition])) return false;
+      }
+      return true;
+    }
     MeanBounds mean;
     for (const std::size_t transition : mdp_.transitions(choice)) {
       const StateId target = mdp_.target[transition];
@@ -205,8 +184,8 @@ class ExactSolver {
   const Mdp& mdp_;
   Problem problem_;
   Solution estimate_;
-  std::optional<std::size_t> structure_;
-  std::optional<RewardTable> rewards_;
+  ExactNumbers numbers_;
+  bool is_signed_ = problem_.is_signed();
   Effort effort_{max_exact_operations};
 };
 
@@ -224,10 +203,73 @@ std::optional<Rational> mean_of(const std::vector<std::optional<Rational>>& valu
 
 }  // namespace
 
+ExactNumbers::ExactNumbers(const Application& application, const Objective& product)
+    : application_(application), product_(product) {
+  if (!application.compiled.is_reward()) return;
+  structure_ = reward_structure(application.compiled, application.model);
+  rewards_.emplace(application.compiled, application.model);
+}
+
+Rational ExactNumbers::probability(std::size_t transition) const {
+  const std::uint32_t origin = product_.model_transition[transition];
+  return origin == Objective::no_transition ? Rational(1) : exact_probability(application_.model, origin);
+}
+
+Rational ExactNumbers::sojourn(StateId state) const {
+  return exact_sojourn(application_.model, product_.model_state[state]);
+}
+
+Rational ExactNumbers::state_reward(StateId state) const {
+  const StateId origin = product_.model_state[state];
+  if (!rewards_) return application_.labelling.atoms[0][origin] ? 1 : 0;
+  if (structure_) return exact_state_reward(application_.model, *structure_, origin);
+  return shortest_decimal(rewards_->of_state(origin));
+}
+
+Rational ExactNumbers::reward(StateId state, ChoiceId choice) const {
+  if (product_.settled[state]) return 0;
+  Rational sum = state_reward(state) * sojourn(state);
+  const ChoiceId origin = product_.model_choice[choice];
+  if (!rewards_ || !origin.exists()) return sum;
+  return sum + (structure_ ? exact_choice_reward(application_.model, *structure_, origin)
+                           : shortest_decimal(rewards_->of_choice(origin)));
+}
+
+void refuse_as_too_close(const Application& application) {
+  throw InputError(application.compiled.node->where,
+                   "this value is too close to what it is compared with to tell by rounded arithmetic, and " +
+                       std::string(application.compiled.has_time_bound() ? "a bound on time allows no"
+                                                                         : "the model is too large for") +
+                       " exact arithmetic: ask for the value with =?, or move the threshold");
+}
+
+namespace {
+
+/// Such values are seldom fractions, unless the graph or a bound of 0 gives them.
+std::vector<std::optional<Rational>> exact_timed(const Application& application, const Focus& focus) {
+  const Enclosure bounds = operator_bounds(application, {focus.states}, fine_precision);
+  std::vector<std::optional<Rational>> values;
+  for (const auto& [state, chance] : starts_of(application.model, focus)) {
+    if (bounds.lower[state] != bounds.upper[state]) refuse_as_too_close(application);
+    values.emplace_back(shortest_decimal(bounds.lower[state]));
+  }
+  return values;
+}
+
+}  // namespace
+
 std::vector<ExactValue> exact_values(const Application& application, const Focus& focus) {
-  const Objective objective = make_objective(application, starts_of(application.model, focus));
-  std::vector<std::optional<Rational>> values = ExactSolver(application, objective).at_starts();
-  if (focus.is_pooled) std::ranges::fill(values, mean_of(values, objective.starts));
+  const std::vector<Start> starts = starts_of(application.model, focus);
+  std::vector<std::optional<Rational>> values;
+  if (application.compiled.has_time_bound()) {
+    values = exact_timed(application, focus);
+  } else if (application.compiled.is_long_run()) {
+    values = exact_long_run(application, explore_product(application, starts));
+  } else {
+    const Objective objective = make_objective(application, starts);
+    values = ExactSolver(application, objective).at_starts();
+  }
+  if (focus.is_pooled) std::ranges::fill(values, mean_of(values, starts));
   const Expr& threshold = application.compiled.node->details->threshold;
   const std::optional<Rational> limit = threshold ? exact_constant(threshold) : std::nullopt;
   std::vector<ExactValue> exact;

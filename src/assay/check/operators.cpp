@@ -1,6 +1,7 @@
 #include "assay/check/operators.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "assay/mdp/solver/problem.hpp"
 
@@ -12,36 +13,8 @@ using Kind = Compiled::Kind;
 /// An operator needs no product if its formula needs no memory beyond a clock.
 bool runs_in_place(const Application& application) {
   const Compiled& compiled = application.compiled;
-  if (application.model.unknown.exists()) return false;
+  if (application.model.unknown.exists() || compiled.has_reward_bound()) return false;
   return compiled.formula.until || compiled.kind == Kind::cumulative || compiled.kind == Kind::instantaneous;
-}
-
-Problem reward_problem(const Application& application, const Focus& focus) {
-  const Compiled& compiled = application.compiled;
-  const Mdp& mdp = application.model.mdp;
-  const RewardTable rewards(compiled, application.model);
-  Problem problem{.mdp = &mdp,
-                  .direction = compiled.direction,
-                  .settled = StateSet(mdp.state_count()),
-                  .payoff = std::vector<double>(mdp.state_count()),
-                  .reward = std::vector<double>(mdp.choice_count()),
-                  .horizon = compiled.formula.automaton.horizon,
-                  .endless = compiled.kind == Kind::reward_until ? infinity : 0};
-  if (problem.horizon) problem.origins = starts_of(application.model, focus);
-  const std::vector<StateSet>& atoms = application.labelling.atoms;
-  for (const StateId state : mdp.states()) {
-    if (compiled.kind == Kind::instantaneous) {
-      problem.payoff[state] = rewards.of_state(state);
-    } else if (compiled.kind == Kind::reward_until && (!atoms[0][state] || atoms[1][state])) {
-      problem.settled[state] = true;
-      problem.payoff[state] = atoms[1][state] ? 0 : infinity;
-    } else {
-      for (const ChoiceId choice : mdp.choices(state)) {
-        problem.reward[choice] = rewards.of_state(state) + rewards.of_choice(choice);
-      }
-    }
-  }
-  return problem;
 }
 
 Enclosure values_of(const Problem& problem, double precision) {
@@ -66,20 +39,10 @@ std::vector<double> work_back(Problem problem, const StateSet& stay, std::uint32
 
 /// Solves for the steps from the lower bound on, and then works back through those before it.
 Enclosure until_bounds(const Application& application, const Focus& focus, double precision, Event event) {
-  const Mdp& mdp = application.model.mdp;
-  const auto [steps, negated] = *application.compiled.formula.until;
+  const Steps steps = application.compiled.formula.until->steps;
   const StateSet& stay = application.labelling.atoms[0];
-  const StateSet& goal = application.labelling.atoms[1];
-  const Direction direction = application.compiled.direction;
-  Problem problem{.mdp = &mdp,
-                  .direction = negated ? opposite(direction) : direction,
-                  .settled = goal,
-                  .payoff = {goal.begin(), goal.end()}};
-  for (const StateId state : mdp.states()) {
-    if (!stay[state]) problem.settled[state] = true;
-  }
+  Problem problem = until_problem(application, event);
   if (steps.last) problem.horizon = *steps.last - steps.first;
-  if (negated != (event == Event::failing)) negate(problem);
   if (steps.last && steps.first == 0) problem.origins = starts_of(application.model, focus);
   Enclosure values = values_of(problem, precision);
   if (steps.first == 0) return values;
@@ -102,10 +65,10 @@ Enclosure product_bounds(const Application& application, const Focus& focus, dou
 }
 
 /// Nothing if the threshold lies within the bounds.
-std::optional<bool> decide(const Threshold& threshold, Bounds bounds) {
+std::optional<bool> decide(const Threshold& threshold, Bounds bounds, bool is_signed) {
   // Only a value of 0 has 0 as its upper bound.
-  if (threshold.value == 0) return threshold.is_met_by(bounds.upper);
-  const bool is_exact = bounds.lower == bounds.upper && (bounds.lower == 1 || bounds.lower == infinity);
+  if (threshold.value == 0 && !is_signed) return threshold.is_met_by(bounds.upper);
+  const bool is_exact = bounds.lower == bounds.upper && (bounds.lower == 1 || std::isinf(bounds.lower));
   if (is_exact || bounds.upper < threshold.value || bounds.lower > threshold.value) {
     return threshold.is_met_by(bounds.lower);
   }
@@ -113,11 +76,12 @@ std::optional<bool> decide(const Threshold& threshold, Bounds bounds) {
 }
 
 /// Decides the states of `open` that `number` can, and says whether any are left.
-bool decide_all(const Threshold& threshold, const Enclosure& number, Focus& open, StateSet& meets) {
+bool decide_all(const Threshold& threshold, const Enclosure& number, Focus& open, StateSet& meets,
+                bool is_signed) {
   bool any_left = false;
   for (const StateId state : Indices<StateId>{0, meets.size()}) {
     if (!open.states[state]) continue;
-    const std::optional<bool> truth = decide(threshold, number[state]);
+    const std::optional<bool> truth = decide(threshold, number[state], is_signed);
     meets[state] = truth.value_or(false);
     open.states[state] = !truth;
     any_left = any_left || !truth;
@@ -126,6 +90,54 @@ bool decide_all(const Threshold& threshold, const Enclosure& number, Focus& open
 }
 
 }  // namespace
+
+Problem reward_problem(const Application& application) {
+  const Compiled& compiled = application.compiled;
+  const Mdp& mdp = application.model.mdp;
+  const RewardTable rewards(compiled, application.model);
+  Problem problem{.mdp = &mdp,
+                  .direction = compiled.direction,
+                  .settled = StateSet(mdp.state_count()),
+                  .payoff = std::vector<double>(mdp.state_count()),
+                  .reward = std::vector<double>(mdp.choice_count()),
+                  .endless = compiled.kind == Kind::reward_until ? infinity : 0};
+  const std::vector<StateSet>& atoms = application.labelling.atoms;
+  for (const StateId state : mdp.states()) {
+    if (compiled.kind == Kind::instantaneous) {
+      problem.payoff[state] = rewards.of_state(state);
+    } else if (compiled.kind == Kind::reward_until && (!atoms[0][state] || atoms[1][state])) {
+      problem.settled[state] = true;
+      problem.payoff[state] = atoms[1][state] ? 0 : infinity;
+    } else {
+      for (const ChoiceId choice : mdp.choices(state)) {
+        problem.reward[choice] = rewards.of_visit(state, choice);
+      }
+    }
+  }
+  return problem;
+}
+
+Problem until_problem(const Application& application, Event event) {
+  const Mdp& mdp = application.model.mdp;
+  const bool negated = application.compiled.formula.until->negated;
+  const StateSet& stay = application.labelling.atoms[0];
+  const StateSet& goal = application.labelling.atoms[1];
+  const Direction direction = application.compiled.direction;
+  Problem problem{.mdp = &mdp,
+                  .direction = negated ? opposite(direction) : direction,
+                  .settled = goal,
+                  .payoff = {goal.begin(), goal.end()}};
+  for (const StateId state : mdp.states()) {
+    if (!stay[state]) problem.settled[state] = true;
+  }
+  if (negated != (event == Event::failing)) negate(problem);
+  return problem;
+}
+
+bool has_negative_rewards(const Application& application) {
+  return application.compiled.is_reward() &&
+         RewardTable(application.compiled, application.model).has_negative();
+}
 
 std::vector<Start> starts_of(const Model& model, const Focus& focus) {
   if (focus.is_pooled) return model.starts;
@@ -138,10 +150,21 @@ std::vector<Start> starts_of(const Model& model, const Focus& focus) {
 
 Enclosure operator_bounds(const Application& application, const Focus& focus, double precision, Event event) {
   Enclosure values;
-  if (!runs_in_place(application)) {
+  if (application.compiled.is_long_run()) {
+    values = long_run_bounds(application, focus, precision, event);
+  } else if (application.compiled.has_time_bound()) {
+    TimedSolution first = std::move(
+        timed_phases(application, starts_of(application.model, focus), precision, event, Wanted::values)
+            .back()
+            .solution);
+    values = {std::move(first.lower), std::move(first.upper)};
+  } else if (!runs_in_place(application)) {
     values = product_bounds(application, focus, precision, event);
   } else if (application.compiled.is_reward()) {
-    values = values_of(reward_problem(application, focus), precision);
+    Problem problem = reward_problem(application);
+    problem.horizon = application.compiled.formula.automaton.horizon;
+    if (problem.horizon) problem.origins = starts_of(application.model, focus);
+    values = values_of(problem, precision);
   } else {
     values = until_bounds(application, focus, precision, event);
   }
@@ -154,11 +177,12 @@ StateSet meets_threshold(const Application& application, const Focus& focus, Enc
   const Threshold& threshold = *application.compiled.threshold;
   StateSet meets(focus.states.size());
   Focus open = focus;
-  if (!decide_all(threshold, number, open, meets)) return meets;
+  const bool is_signed = has_negative_rewards(application);
+  if (!decide_all(threshold, number, open, meets, is_signed)) return meets;
 
   if (threshold.value == 1 && !application.compiled.is_reward()) {
     const Enclosure failure = operator_bounds(application, open, qualitative, Event::failing);
-    decide_all({0, !threshold.is_upper, threshold.is_strict}, failure, open, meets);
+    decide_all({0, !threshold.is_upper, threshold.is_strict}, failure, open, meets, false);
     return meets;
   }
   if (!application.compiled.formula.automaton.horizon) {
@@ -167,7 +191,7 @@ StateSet meets_threshold(const Application& application, const Focus& focus, Enc
       number.lower[start.state] = std::max(number.lower[start.state], finer.lower[start.state]);
       number.upper[start.state] = std::min(number.upper[start.state], finer.upper[start.state]);
     }
-    if (!decide_all(threshold, number, open, meets)) return meets;
+    if (!decide_all(threshold, number, open, meets, is_signed)) return meets;
   }
   const std::vector<ExactValue> exact = exact_values(application, open);
   const Threshold by_side{0, threshold.is_upper, threshold.is_strict};

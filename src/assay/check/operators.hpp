@@ -1,6 +1,7 @@
 #pragma once
 
 #include "assay/check/evaluator.hpp"
+#include "assay/mdp/timed.hpp"
 
 // The values of one operator whose inner formulas are known.
 
@@ -14,6 +15,25 @@ enum class Event { holding, failing };
 
 Enclosure operator_bounds(const Application& application, const Focus& focus, double precision,
                           Event event = Event::holding);
+
+bool has_negative_rewards(const Application& application);
+
+/// A bound on time cuts a run into phases. These are their solutions, latest first.
+struct Phase {
+  double start = 0;
+  TimedSolution solution;
+  StateSet settled;
+  std::vector<ChoiceId> best;  ///< By state, for a phase that has no end.
+};
+
+std::vector<Phase> timed_phases(const Application& application, const std::vector<Start>& origins,
+                                double precision, Event event, Wanted wanted);
+
+Enclosure long_run_bounds(const Application& application, const Focus& focus, double precision, Event event);
+
+/// For an operator that needs no product, with no horizon.
+Problem reward_problem(const Application& application);
+Problem until_problem(const Application& application, Event event);
 
 /// Whether the operator meets its threshold, given `number`, the bounds on its value. Where they do not tell,
 /// it narrows them, in the end by exact arithmetic.

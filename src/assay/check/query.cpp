@@ -45,7 +45,7 @@ bool Query::is_long_run() const {
   return compiled_->is_long_run();
 }
 bool Query::has_objective() const {
-  return !is_long_run() && !compiled_->total_bound;
+  return compiled_->has_objective();
 }
 bool Query::has_nested_operators() const {
   return compiled_->has_nested_operators;

@@ -83,7 +83,10 @@ std::vector<std::string> export_warnings(const std::string& path, const Model& m
 }
 
 void write_model(const std::string& path, const Model& model) {
-  switch (written_format(path)) {
+  const ModelFormat format = written_format(path);
+  if (model.is_timed() && (format == ModelFormat::dot || format == ModelFormat::svg))
+    throw InputError(path + ": DOT has no rates; write a continuous-time model as .prism or .drn");
+  switch (format) {
     case ModelFormat::prism:
       return write_whole(path, prism_text(model));
     case ModelFormat::dot:

@@ -29,14 +29,56 @@ void set_rewards(Model& model, const std::vector<RewardFunctions>& rewards, cons
   }
 }
 
+/// Exploring leaves rates in the place of probabilities, and marks the states that have them.
+void divide_by_exit_rates(Model& model) {
+  Mdp& mdp = model.mdp;
+  for (std::size_t state = 0; state < model.exit_rate.size(); ++state) {
+    if (model.exit_rate[state] == 0) continue;
+    const ChoiceId choice(mdp.first_choice[state]);
+    double sum = 0;
+    for (const std::size_t transition : mdp.transitions(choice)) sum += mdp.probability[transition];
+    for (const std::size_t transition : mdp.transitions(choice)) mdp.probability[transition] /= sum;
+    for (Rewards& rewards : model.rewards) {
+      if (!rewards.of_choice.empty()) rewards.of_choice[choice] /= sum;
+    }
+    model.exit_rate[state] = sum;
+  }
+}
+
+/// The same for functions.
+void divide_by_exit_rates(ParametricModel& parametric, const Model& model, Algebra& algebra) {
+  if (model.is_timed()) parametric.rate = parametric.probability;
+  for (std::size_t state = 0; state < model.exit_rate.size(); ++state) {
+    FunctionId& sum = parametric.exit_rate.emplace_back(Algebra::zero);
+    if (model.exit_rate[state] == 0) continue;
+    const ChoiceId choice(model.mdp.first_choice[state]);
+    const auto divide = [&](FunctionId& rate) {
+      rate = rate == sum ? Algebra::one : algebra.combine(Function::Kind::quotient, rate, sum);
+    };
+    for (const std::size_t transition : model.mdp.transitions(choice))
+      sum = algebra.add(sum, parametric.rate[transition]);
+    for (const std::size_t transition : model.mdp.transitions(choice))
+      divide(parametric.probability[transition]);
+    for (RewardFunctions& rewards : parametric.rewards) {
+      if (!rewards.of_choice.empty()) divide(rewards.of_choice[choice]);
+    }
+  }
+}
+
 /// Gives an explored model its numbers, with 1 for whatever depends on parameters.
 Model completed(Program program, Exploration found) {
   Model model = std::move(found.model);
   const Algebra& algebra = *found.numbers.algebra;
-  const auto value_of = [&](FunctionId id) { return algebra.is_constant(id) ? algebra.value(id) : 1; };
+  std::vector<double> values(algebra.functions().size(), 1);
+  for (const FunctionId id : Indices<FunctionId>{0, values.size()}) {
+    if (algebra.is_constant(id)) values[id] = algebra.value(id);
+  }
+  const auto value_of = [&](FunctionId id) { return values[id]; };
   model.mdp.probability = values_of(found.numbers.probability, value_of);
   for (const auto& structure : program.rewards) model.rewards.push_back({structure.name.text});
   set_rewards(model, found.numbers.rewards, value_of);
+  divide_by_exit_rates(model);
+  if (model.is_timed()) model.alphabet.measures = {{std::string(time_measure), 0}};
   program.definitions.numbers = std::move(found.numbers);
   model.definitions = std::make_shared<const Definitions>(std::move(program.definitions));
   return model;
@@ -45,6 +87,8 @@ Model completed(Program program, Exploration found) {
 void for_each_id(ParametricModel& parametric, const auto& visit) {
   std::ranges::for_each(parametric.probability, visit);
   std::ranges::for_each(parametric.branches, visit);
+  std::ranges::for_each(parametric.rate, visit);
+  std::ranges::for_each(parametric.exit_rate, visit);
   for (RewardFunctions& rewards : parametric.rewards) {
     std::ranges::for_each(rewards.of_state, visit);
     std::ranges::for_each(rewards.of_choice, visit);
@@ -81,12 +125,39 @@ void make_open_rows_uniform(ParametricModel& parametric) {
   }
 }
 
+/// For a state whose rates are all 0 at this point.
+void make_deadlock(Model& model, StateId state, ChoiceId choice) {
+  model.mdp.add_transition(state, model.exit_rate[state] = 1);
+  model.input[choice] = {};
+  for (Rewards& rewards : model.rewards) {
+    if (!rewards.of_choice.empty()) rewards.of_choice[choice] = 0;
+  }
+}
+
 }  // namespace
 
 Model build_model(Source file, const Constants& constants, const BuildLimits& limits) {
   Program program = read_program(std::move(file), constants, Undefined::refused);
   Exploration found = explore(program, limits);
   return completed(std::move(program), std::move(found));
+}
+
+std::vector<std::string> defined_names(Source file) {
+  const language::Declarations declarations = language::parse_model(std::move(file)).declarations;
+  std::vector<std::string> names;
+  for (const auto* list : {&declarations.constants, &declarations.formulas}) {
+    for (const language::Declaration& declaration : *list) names.push_back(declaration.name.text);
+  }
+  return names;
+}
+
+Model outline_model(Source file, const Constants& constants) {
+  Program program = read_program(std::move(file), constants, Undefined::refused);
+  Model model{.is_chain = program.is_chain, .valuations = std::move(program.layout)};
+  if (program.is_timed) model.exit_rate = {1};
+  for (const auto& [name, holds] : program.definitions.labels) model.labels[name];
+  model.definitions = std::make_shared<const Definitions>(std::move(program.definitions));
+  return model;
 }
 
 Model build_simulated_model(Source file, const Constants& constants, const Constants& truth) {
@@ -108,6 +179,7 @@ ParametricModel build_parametric_model(Source file, const Constants& constants) 
                              .probability = found.numbers.probability,
                              .rewards = found.numbers.rewards,
                              .branches = found.parametric_branches};
+  divide_by_exit_rates(parametric, found.model, *found.numbers.algebra);
   keep_used_functions(parametric, found.numbers.algebra->functions());
   parametric.model = completed(std::move(program), std::move(found));
   parametric.model.has_parameters = true;
@@ -121,14 +193,23 @@ Model instantiate(const ParametricModel& parametric, std::span<const double> poi
   const Mdp& graph = parametric.model.mdp;
   Model model = parametric.model;
   model.mdp = {.first_choice = graph.first_choice};
-  for (std::size_t choice = 0; choice < graph.choice_count(); ++choice) {
-    for (const std::size_t at : graph.transitions(ChoiceId(choice))) {
-      const double probability = values[parametric.probability[at]];
-      if (probability > 0) model.mdp.add_transition(graph.target[at], probability);
+  const auto value_of = [&](FunctionId id) { return values[id]; };
+  set_rewards(model, parametric.rewards, value_of);
+  for (const StateId state : graph.states()) {
+    const bool has_rates = model.is_timed() && model.exit_rate[state] > 0;
+    if (has_rates) model.exit_rate[state] = values[parametric.exit_rate[state]];
+    for (const ChoiceId choice : graph.choices(state)) {
+      if (has_rates && model.exit_rate[state] == 0) {
+        make_deadlock(model, state, choice);
+      } else {
+        for (const std::size_t at : graph.transitions(choice)) {
+          const double probability = values[parametric.probability[at]];
+          if (probability > 0) model.mdp.add_transition(graph.target[at], probability);
+        }
+      }
+      model.mdp.end_choice();
     }
-    model.mdp.end_choice();
   }
-  set_rewards(model, parametric.rewards, [&](FunctionId id) { return values[id]; });
   return model;
 }
 

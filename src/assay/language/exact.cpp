@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <string>
 
 #include "assay/language/compiled/exact_forms.hpp"
@@ -31,6 +32,31 @@ Rational exact_reward(const Model& model, std::size_t rewards, const std::vector
   return exact_or_decimal(model, model.definitions->numbers.rewards[rewards].*ids, index, values[index]);
 }
 
+StateId owner_of(const Mdp& mdp, std::size_t choice) {
+  return StateId(std::ranges::upper_bound(mdp.first_choice, choice) - mdp.first_choice.begin() - 1);
+}
+
+/// The sum of the state's rates, if it has any and the model's text still fits them.
+std::optional<Rational> written_exit_rate(const Model& model, StateId state) {
+  if (!model.is_timed() || model.exit_rate[state] == 0 || !model.definitions) return std::nullopt;
+  const auto& [algebra, rates, rewards] = model.definitions->numbers;
+  if (rates.size() != model.mdp.transition_count()) return std::nullopt;
+  Rational sum = 0;
+  for (const std::size_t transition : model.mdp.transitions(model.mdp.choices(state)[0])) {
+    const FunctionId id = rates[transition];
+    if (!algebra->is_constant(id) ||
+        algebra->value(id) / model.exit_rate[state] != model.mdp.probability[transition]) {
+      return std::nullopt;
+    }
+    sum += algebra->exact()[id]->constant;
+  }
+  return sum;
+}
+
+Rational written_value(const Model& model, FunctionId id) {
+  return model.definitions->numbers.algebra->exact()[id]->constant;
+}
+
 }  // namespace
 
 Rational language::decimal_value(std::string_view digits) {
@@ -57,7 +83,19 @@ Rational shortest_decimal(double value) {
 Rational exact_probability(const Model& model, std::size_t transition) {
   const double value = model.mdp.probability[transition];
   if (!model.definitions) return shortest_decimal(value);
-  return exact_or_decimal(model, model.definitions->numbers.probability, transition, value);
+  const std::vector<FunctionId>& ids = model.definitions->numbers.probability;
+  if (model.is_timed()) {
+    const std::vector<std::uint32_t>& first = model.mdp.first_transition;
+    const StateId state =
+        owner_of(model.mdp, std::ranges::upper_bound(first, transition) - first.begin() - 1);
+    if (const auto sum = written_exit_rate(model, state)) return written_value(model, ids[transition]) / *sum;
+  }
+  return exact_or_decimal(model, ids, transition, value);
+}
+
+Rational exact_sojourn(const Model& model, StateId state) {
+  if (!model.is_timed() || model.exit_rate[state] == 0) return model.is_timed() ? 0 : 1;
+  return 1 / written_exit_rate(model, state).value_or(shortest_decimal(model.exit_rate[state]));
 }
 
 Rational exact_state_reward(const Model& model, std::size_t rewards, StateId state) {
@@ -65,6 +103,11 @@ Rational exact_state_reward(const Model& model, std::size_t rewards, StateId sta
 }
 
 Rational exact_choice_reward(const Model& model, std::size_t rewards, ChoiceId choice) {
+  const StateId state = owner_of(model.mdp, choice);
+  if (const auto sum = written_exit_rate(model, state); sum && !model.rewards[rewards].of_choice.empty()) {
+    const FunctionId rate = model.definitions->numbers.rewards[rewards].of_choice[choice];
+    if (model.definitions->numbers.algebra->is_constant(rate)) return written_value(model, rate) / *sum;
+  }
   return exact_reward(model, rewards, model.rewards[rewards].of_choice, &RewardFunctions::of_choice, choice);
 }
 

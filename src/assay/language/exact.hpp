@@ -19,6 +19,8 @@ using Rational = boost::multiprecision::cpp_rational;
 Rational shortest_decimal(double value);
 
 Rational exact_probability(const Model& model, std::size_t transition);
+/// As `Model::sojourn`.
+Rational exact_sojourn(const Model& model, StateId state);
 /// `rewards` indexes `model.rewards`.
 Rational exact_state_reward(const Model& model, std::size_t rewards, StateId state);
 Rational exact_choice_reward(const Model& model, std::size_t rewards, ChoiceId choice);

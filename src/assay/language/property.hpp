@@ -10,9 +10,10 @@
 namespace assay {
 
 struct Property {
-  std::string name;  ///< Empty unless it was written `"name": ...`.
-  std::string text;  ///< As typed.
-  Expr tree;         ///< Not resolved: it has no types yet, and a model's constants look like variables.
+  std::string name;   ///< Empty unless it was written `"name": ...`.
+  std::string text;   ///< As typed.
+  Expr tree;          ///< Not resolved: it has no types yet, and a model's constants look like variables.
+  std::string fault;  ///< Why it could not be read, if it has no tree.
 };
 
 /// Conditions, discounts and multiple objectives are refused by name.
@@ -21,6 +22,11 @@ Property parse_property(const std::string& text);
 /// The properties of a `.props` file, with its constants, formulas, labels and references to named
 /// properties written out. Takes the values of the file's undefined constants out of `constants`.
 std::vector<Property> read_properties(Source file, Constants& constants);
+/// The same, but a property that cannot be read gets a `fault`, and the others are still read.
+std::vector<Property> read_each_property(Source file, Constants& constants);
+
+/// The tree with these values in the place of their names.
+Expr with_constants(const Expr& tree, const Constants& constants);
 
 /// Writes out the model's constants and formulas, gives every node its type, and checks types, step bounds
 /// and thresholds. Where states have variables, unknown names and labels are errors. Where they show

@@ -34,8 +34,8 @@ struct Product {
 /// every model that shares the graph.
 ///
 /// A path earns `reward` for each choice until it enters a settled state or the horizon passes, and then
-/// the `payoff` of the state it is in. Payoffs and rewards are never negative. States with the same future
-/// and the same `memory` are interchangeable. For a formula that no finite run decides, the states of
+/// the `payoff` of the state it is in. Only `solve` takes negative payoffs and rewards. States with the same
+/// future and the same `memory` are interchangeable. For a formula that no finite run decides, the states of
 /// accepting end components are settled with payoff 1.
 struct Objective : Product {
   Direction direction = Direction::maximum;

@@ -18,7 +18,25 @@ Problem objective_problem(const Objective& objective) {
           .endless = objective.must_settle ? infinity : 0};
 }
 
+Bounds signed_mean(const std::vector<Start>& starts, const std::vector<double>& lower,
+                   const std::vector<double>& upper) {
+  const double error = starts.size() == 1 ? 0 : rounding_error(starts.size());
+  Bounds mean;
+  for (const auto& [state, chance] : starts) {
+    if (chance == 0) continue;
+    const double weight = starts.size() == 1 ? 1 : chance;
+    mean.lower += weight * lower[state] * (lower[state] < 0 ? 1 + error : 1 - error);
+    mean.upper += weight * upper[state] * (upper[state] < 0 ? 1 - error : 1 + error);
+  }
+  return mean;
+}
+
 }  // namespace
+
+bool Problem::is_signed() const {
+  const auto is_negative = [](double number) { return number < 0; };
+  return std::ranges::any_of(reward, is_negative) || std::ranges::any_of(payoff, is_negative);
+}
 
 ChoiceId Solution::choice(StateId state, std::uint32_t time) const {
   if (switches.empty()) return best[state];
@@ -50,6 +68,9 @@ double rounding_error(const Mdp& mdp) {
 
 Bounds mean_over(const std::vector<Start>& starts, const std::vector<double>& lower,
                  const std::vector<double>& upper) {
+  if (std::ranges::any_of(starts, [&](const Start& start) { return lower[start.state] < 0; })) {
+    return signed_mean(starts, lower, upper);
+  }
   MeanBounds mean;
   for (const Start& start : starts) {
     if (start.probability > 0) mean.add(start.probability, lower[start.state], upper[start.state]);
@@ -58,7 +79,8 @@ Bounds mean_over(const std::vector<Start>& starts, const std::vector<double>& lo
 }
 
 Solution solve(const Problem& problem, double precision, Wanted wanted) {
-  return problem.horizon ? solve_bounded(problem, wanted) : solve_unbounded(problem, precision, wanted);
+  if (problem.horizon) return solve_bounded(problem, wanted);
+  return problem.is_signed() ? solve_signed(problem, precision) : solve_unbounded(problem, precision, wanted);
 }
 
 Solution solve(const Objective& objective, double precision) {

@@ -10,7 +10,7 @@ namespace assay {
 /// The width of a value's bounds, as a share of the value.
 inline constexpr double default_precision = 1e-6;
 
-/// Numbers that enclose a value for certain. `upper` is 0 only if the value is.
+/// Numbers that enclose a value for certain. Without negative rewards, `upper` is 0 just if the value is.
 struct Bounds {
   double lower = 0;
   double upper = 0;

@@ -1,7 +1,12 @@
 #include "assay/system/simulator.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
 #include <utility>
 
+#include "assay/base/error.hpp"
 #include "assay/model/output.hpp"
 
 namespace assay {
@@ -36,8 +41,12 @@ class Simulator final : public System {
     if (!input.exists()) return disabled_reply;
     for (const ChoiceId choice : model_->mdp.choices(state_)) {
       if (model_->input[choice] != input) continue;
+      const double rate = model_->is_timed() ? model_->exit_rate[state_] : 0;
       follow(choice);
-      return output();
+      if (rate == 0) return output();
+      const std::string_view shown = output();
+      return timed_reply_ = fmt::format("{}{}{}={:.9g}", shown, shown == "&" ? "" : "&", time_measure,
+                                        -std::log1p(-random_.uniform()) / rate);
     }
     return disabled_reply;
   }
@@ -62,6 +71,7 @@ class Simulator final : public System {
   std::shared_ptr<const Model> model_;
   Random random_;
   std::vector<std::string> outputs_;  ///< By state, from its first visit.
+  std::string timed_reply_;
   StateId state_;
   double start_weight_ = 0;
 };
@@ -69,6 +79,9 @@ class Simulator final : public System {
 }  // namespace
 
 std::unique_ptr<System> simulator(std::shared_ptr<const Model> model, Random random) {
+  if (model->is_timed() && std::ranges::contains(model->valuations.variables, time_measure, &Variable::name))
+    throw InputError(
+        "a model with rates reports how long each step took as `time`, so no variable may have that name");
   return std::make_unique<Simulator>(std::move(model), random);
 }
 

@@ -118,6 +118,7 @@ class ChainBuilder {
       const bool is_mixed = drawn == Drawn::in_the_step && node.choices.size() > 1;
       chain.input.push_back(is_mixed || (drawn == Drawn::in_the_step && input.exists()) ? InputId(0) : input);
       built_.model_state.push_back(product_.model_state[node.state]);
+      if (model_.is_timed()) chain.exit_rate.push_back(model_.exit_rate[built_.model_state.back()]);
     }
     copy_meaning();
     return std::move(built_);

@@ -9,6 +9,8 @@
 
 #include "assay/base/stopping.hpp"
 #include "assay/check/batch/lanes.hpp"
+#include "assay/mdp/solver/problem.hpp"
+#include "assay/mdp/solver/range_watch.hpp"
 
 namespace assay {
 namespace {
@@ -66,13 +68,24 @@ struct BatchSolver::Prepared {
     return property_value(instance, assay::solve(instance, precision));
   }
 
+  bool leaves_range(const LaneWork& work, std::span<const double> table) const {
+    Bounds result;
+    const RangeWatch range;
+    solve_in_lanes({schedule, table, entry_count, work.precision, false, std::span(&result, 1)});
+    return range.was_left();
+  }
+
   BatchEffort solve(const LaneWork& work) const {
+    const RangeWatch range;
     BatchEffort effort{.operations = solve_in_lanes(work)};
+    const bool left_range = range.was_left();
     for (std::size_t point = 0; point < work.results.size(); ++point) {
       const std::span<const double> table = work.tables.subspan(point * entry_count, entry_count);
       Bounds& result = work.results[point];
       result = {std::max(result.lower, 0.0) * (1 - rounding), result.upper * (1 + rounding)};
-      const bool underflows = result.upper < std::numeric_limits<double>::min() && result.upper > 0;
+      // With a horizon, underflow takes only what is too small to matter. In a loop it can take all.
+      const bool may_suffer = left_range && (!objective.horizon || result.lower < least_value);
+      const bool underflows = may_suffer && leaves_range(work, table);
       if (!is_positive(table) || !(result.lower >= result.upper * (1 - work.precision)) || underflows) {
         result = solve_singly(table, work.precision);
         ++effort.single_solves;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "assay/check/check.hpp"
+#include "assay/check/compiled.hpp"
 
 namespace assay {
 namespace {
@@ -13,12 +14,18 @@ constexpr std::size_t most_entries_at_once = std::size_t{1} << 22U;
 /// Above the rounding of any solve that is exact otherwise, and below what data could tell apart.
 constexpr double tie_tolerance = 1e-11;
 
-std::optional<Query> plain_query(const Model& model, const Property& property) {
+std::optional<Query> plain_query(const ParametricModel& parametric, const Property& property) {
+  const Model& model = parametric.model;
   const Op top = resolve(property.tree, model)->op;
   if ((top != Op::probability && top != Op::reward) || model.starts.size() > 1) return std::nullopt;
   Query query(property, {}, &model);
   if (query.has_nested_operators() || !query.has_objective() || (query.needs_chain() && !model.is_chain))
     return std::nullopt;
+  // The batch solver takes rewards that are not negative and do not depend on rates, and one product for all.
+  const Compiled& compiled = query.compiled();
+  if (compiled.is_reward() && (model.is_timed() || RewardTable(compiled, model).has_negative()))
+    return std::nullopt;
+  if (compiled.has_reward_bound() && has_parametric_rewards(parametric)) return std::nullopt;
   return query;
 }
 
@@ -41,7 +48,7 @@ bool meets(const Threshold& threshold, double value) {
 }
 
 PointChecker::PointChecker(const ParametricModel& model, Property property)
-    : model_(model), property_(std::move(property)), query_(plain_query(model.model, property_)) {
+    : model_(model), property_(std::move(property)), query_(plain_query(model, property_)) {
   if (!query_) {
     // The model's stand-in probabilities show what kind of answer the property has.
     const Answer stand_in = assay::check(model.model, property_);

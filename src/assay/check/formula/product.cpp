@@ -6,6 +6,7 @@
 #include <map>
 #include <tuple>
 
+#include "assay/check/formula/totals.hpp"
 #include "assay/mdp/product.hpp"
 #include "assay/mdp/solver/problem.hpp"
 
@@ -26,7 +27,7 @@ bool needs_recurrence(const Automaton& automaton) {
 /// Where they may go either way, that is done to have a maximum, which may pick its end component.
 bool is_complemented(const Compiled& compiled) {
   const Automaton& automaton = compiled.formula.automaton;
-  if (compiled.is_reward() || automaton.horizon) return false;
+  if (compiled.kind != Kind::probability || automaton.horizon) return false;
   return needs_recurrence(automaton) ? compiled.direction == Direction::minimum
                                      : !automaton.accepting.empty();
 }
@@ -44,6 +45,7 @@ class Explorer {
         mealy_(mealy),
         is_complemented_(is_complemented(compiled_)) {
     if (compiled_.is_reward()) rewards_.emplace(compiled_, model_);
+    if (compiled_.has_reward_bound()) totals_.emplace(compiled_, model_);
   }
 
   Objective run() && {
@@ -58,10 +60,12 @@ class Explorer {
 
   std::uint32_t first(std::size_t start) {
     const StateId state = starts_[start].state;
+    if (totals_) return totals_->first(known_letter(state));
     return read(0, state, mealy_ != nullptr ? mealy_->shown_at_start[start] : state);
   }
 
   std::uint32_t after(std::uint32_t memory, StateId state, std::uint32_t transition) {
+    if (totals_) return totals_->after(memory, transition, state, known_letter(state));
     const bool moves = mealy_ != nullptr && transition != Product::no_transition;
     return read(formula_state(memory), state, moves ? mealy_->shown[transition] : shown_in(state, memory));
   }
@@ -94,7 +98,11 @@ class Explorer {
 
   const Mdp& graph() const { return mealy_ != nullptr ? mealy_->graph : model_.mdp; }
   std::uint32_t formula_state(std::uint32_t memory) const {
+    if (totals_) return totals_->formula_state(memory);
     return mealy_ != nullptr ? mealy_memories_[memory].formula_state : memory;
+  }
+  std::optional<Letter> known_letter(StateId shown) const {
+    return is_in_doubt(shown) ? std::nullopt : std::optional(application_.labelling.letter(shown));
   }
   /// The state of the model whose labels and rewards count.
   StateId shown_in(StateId state, std::uint32_t memory) const {
@@ -108,7 +116,8 @@ class Explorer {
 
     bool reads_again = !is_decided(formula_state);
     for (const ChoiceId choice : graph().choices(state)) reads_again = reads_again && !allows(choice);
-    const double reward = rewards_ && !is_decided(formula_state) ? rewards_->of_state(shown) : 0;
+    double reward = rewards_ && !is_decided(formula_state) ? rewards_->of_state(shown) : 0;
+    if (compiled_.kind == Kind::long_run_share) reward = static_cast<double>(letter);
     const std::tuple meaning{formula_state, reward, is_in_doubt(shown), reads_again,
                              reads_again ? letter : 0};
     const auto [known, is_new] = by_meaning_.try_emplace(meaning, mealy_memories_.size());
@@ -144,8 +153,10 @@ class Explorer {
 
   double reward_of(StateId shown, ChoiceId choice) const {
     const bool goes_by_input = mealy_ != nullptr && choice.exists();
-    return rewards_->of_state(shown) +
-           (goes_by_input ? rewards_->of_input(mealy_->input[choice]) : rewards_->of_choice(choice));
+    if (goes_by_input && rewards_)
+      return rewards_->of_state(shown) + rewards_->of_input(mealy_->input[choice]);
+    if (compiled_.is_long_run()) return long_run_reward(application_, rewards_, shown, choice);
+    return rewards_->of_visit(shown, choice);
   }
 
   void add_worth(StateId state, Objective& objective) const {
@@ -157,10 +168,11 @@ class Explorer {
     objective.settled.push_back(is_settled);
     objective.payoff.push_back(origin.exists() ? payoff_of(shown, automaton_.states[memory].outlook)
                                                : payoff_in_doubt());
-    if (!rewards_) return;
+    if (!rewards_ && !compiled_.is_long_run()) return;
+    const double standing = compiled_.is_long_run() && is_settled ? payoff_in_doubt() : 0;
     const bool earns = !is_settled && compiled_.kind != Kind::instantaneous;
     for (const ChoiceId choice : objective.mdp.choices(state))
-      objective.reward.push_back(earns ? reward_of(shown, objective.model_choice[choice]) : 0);
+      objective.reward.push_back(earns ? reward_of(shown, objective.model_choice[choice]) : standing);
   }
 
   const Application& application_;
@@ -171,6 +183,7 @@ class Explorer {
   const Mealy* mealy_;
   bool is_complemented_;
   std::optional<RewardTable> rewards_;
+  std::optional<Totals> totals_;
   std::vector<MealyMemory> mealy_memories_;
   std::map<std::tuple<std::uint32_t, double, bool, bool, Letter>, std::uint32_t> by_meaning_;
 };
@@ -208,11 +221,19 @@ void settle_owners(Objective& objective, const ChoiceSet& choices) {
 
 }  // namespace
 
+double long_run_reward(const Application& application, const std::optional<RewardTable>& rewards,
+                       StateId state, ChoiceId choice) {
+  const Model& model = application.model;
+  const double rate = model.is_timed() ? model.exit_rate[state] : 1;
+  if (!rewards) return rate > 0 && application.labelling.atoms[0][state] ? 1 : 0;
+  return rate > 0 ? rewards->of_state(state) + rate * rewards->of_choice(choice) : rewards->of_choice(choice);
+}
+
 Objective explore_product(const Application& application, const std::vector<Start>& starts,
                           const Mealy* mealy) {
   const Compiled& compiled = application.compiled;
-  if (compiled.is_long_run() || compiled.total_bound) {
-    throw InputError(compiled.node->where, "here the long run and bounds on totals need a workload");
+  if (compiled.has_time_bound() || (compiled.total_bound && mealy != nullptr)) {
+    throw InputError(compiled.node->where, "here a bound on time or on a total needs a workload");
   }
   return Explorer(application, starts, mealy).run();
 }
@@ -242,6 +263,9 @@ ChoiceSet recurring_choices(const Automaton& automaton, const Objective& product
 
 Objective make_objective(const Application& application, const std::vector<Start>& starts,
                          const Mealy* mealy) {
+  if (application.compiled.is_long_run()) {
+    throw InputError(application.compiled.node->where, "here the long run needs a workload");
+  }
   Objective objective = explore_product(application, starts, mealy);
   const ChoiceSet recurring = recurring_choices(application.compiled.formula.automaton, objective);
   if (std::ranges::contains(recurring, true)) settle_owners(objective, recurring);

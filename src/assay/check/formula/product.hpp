@@ -39,8 +39,13 @@ struct Mealy {
   std::vector<StateId> shown_at_start;
 };
 
+/// As `solve_long_run` takes it. A share has no `rewards`.
+double long_run_reward(const Application& application, const std::optional<RewardTable>& rewards,
+                       StateId state, ChoiceId choice);
+
 /// The product of model and automaton, with only the states settled that the automaton itself has decided.
-/// With `mealy`, that takes the model's place, and `starts` are its own.
+/// With `mealy`, that takes the model's place, and `starts` are its own. For the long run it is no
+/// objective, but its `mdp`, `reward` and `direction` are what `solve_long_run` takes.
 Objective explore_product(const Application& application, const std::vector<Start>& starts,
                           const Mealy* mealy = nullptr);
 

@@ -13,6 +13,9 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr double least_probability = 1e-100;
 /// The relative change at which iteration ends. It loosens a bound by this much for each step of a run.
 constexpr double least_change = 1e-6;
+/// Each step of an upper bound earns more than underflow can take from it, or a loop that is seldom left
+/// would pass for one that is never left.
+constexpr double step_allowance = 1e-300;
 constexpr int most_sweeps = 5000;
 
 }  // namespace
@@ -55,7 +58,7 @@ void Lifting::iterate(Indices<StateId> states) {
     poll.after(states.size());
     bool rose = false;
     for (const StateId state : states) {
-      const double value = best_worth(state);
+      const double value = best_worth(state) + (maximises_ ? step_allowance : 0);
       if (value <= values_[state]) continue;
       rose = rose || maximises_ || value > values_[state] * (1 + least_change);
       values_[state] = maximises_ ? value * (1 + least_change) : value;

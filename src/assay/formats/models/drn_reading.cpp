@@ -19,6 +19,9 @@ namespace {
 /// Storm's name for a choice that has none.
 constexpr std::string_view unnamed = "__NOLABEL__";
 
+/// What rates that were printed with six digits may be off by.
+constexpr double printed_rate_error = 1e-5;
+
 /// Takes a word, or a text in quotes, off the start of a trimmed line.
 std::string_view take_word(std::string_view& line) {
   const bool is_quoted = line.starts_with('"');
@@ -104,9 +107,12 @@ class DrnReader {
   void read_setting(std::string_view key, std::string_view value) {
     const std::string_view next = std::exchange(line_, key);
     if (key == "@type") {
-      model_.is_chain = lower_case(value) == "dtmc";
-      if (!model_.is_chain && lower_case(value) != "mdp")
-        fail(fmt::format("assay reads MDP and DTMC, not '{}'", abridged(value)));
+      const std::string type = lower_case(value);
+      model_.is_chain = type == "dtmc" || type == "ctmc";
+      is_timed_ = type == "ctmc" || type == "markov automaton" || type == "ma";
+      if (!model_.is_chain && !is_timed_ && type != "mdp")
+        fail(fmt::format("assay reads MDP, DTMC, CTMC and Markov Automaton, not '{}'", abridged(value)));
+      if (is_timed_) model_.alphabet.measures = {{std::string(time_measure), 0}};
     } else if (key == "@parameters" || key == "@placeholders") {
       if (!value.empty()) fail("a model with parameters must be in PRISM's language");
     } else if (key == "@reward_models") {
@@ -158,13 +164,36 @@ class DrnReader {
     std::string_view list = take_until(line, ']').substr(1);
     line = trimmed(line);
     for (std::size_t at = 0; !list.empty(); ++at) {
-      const auto reward = parse_probability(take_until(list, ','));
-      if (!reward || !std::isfinite(reward->value)) fail("a reward must be a number from 0 up");
+      const std::string_view text = trimmed(take_until(list, ','));
+      const bool is_negative = text.starts_with('-');
+      const auto reward = parse_probability(text.substr(is_negative ? 1 : 0));
+      if (!reward || !std::isfinite(reward->value)) fail("a reward must be a finite number");
       if (at == model_.rewards.size()) model_.rewards.emplace_back();
       if (reward->value == 0) continue;
       (model_.rewards[at].*kind).resize(index + 1);
-      (model_.rewards[at].*kind)[index] = reward->value;
+      (model_.rewards[at].*kind)[index] = is_negative ? -reward->value : reward->value;
     }
+  }
+
+  /// Takes `!2.5` off the line. A CTMC's rows hold its rates, so it can do without.
+  void read_exit_rate(std::string_view& line) {
+    if (model_.is_chain && !line.starts_with('!')) return model_.exit_rate.push_back(0);
+    const auto rate = line.starts_with('!') ? parse_probability(take_word(line).substr(1)) : std::nullopt;
+    if (!rate || !std::isfinite(rate->value))
+      fail("expected an exit rate that is not negative, such as !2.5");
+    model_.exit_rate.push_back(rate->value);
+  }
+
+  /// Turns a CTMC's row into probabilities. One without rates is a deadlock.
+  void divide_by_exit_rate(StateId state, std::vector<Branch>& branches, std::string_view heading) {
+    double sum = 0;
+    for (const Branch& branch : branches) sum += branch.probability.value;
+    const double stated = std::exchange(model_.exit_rate[state], sum > 0 ? sum : 1);
+    if (!std::isfinite(sum) || (stated > 0 && std::abs(sum - stated) > printed_rate_error * stated))
+      fail_at(heading,
+              fmt::format("the rates sum to {:.7g}, but the state's exit rate is {:.7g}", sum, stated));
+    for (Branch& branch : branches) branch.probability = {branch.probability.value / model_.exit_rate[state]};
+    if (sum == 0) branches = {{state, {1}}};
   }
 
   void read_state() {
@@ -172,6 +201,7 @@ class DrnReader {
     std::string_view line = line_;
     if (take_word(line) != "state" || count(take_word(line)) != state)
       fail(fmt::format("expected `state {}`", state));
+    if (is_timed_) read_exit_rate(line);
     read_rewards(line, &Rewards::of_state, state);
     while (!line.empty()) {
       const std::string_view label = take_word(line);
@@ -197,15 +227,25 @@ class DrnReader {
     const std::string_view name = line.starts_with('[') ? unnamed : take_word(line);
     read_rewards(line, &Rewards::of_choice, model_.mdp.choice_count());
     if (!line.empty()) fail("expected the end of the line after an action's name and rewards");
-    if (model_.is_chain && !names_in_state_.empty()) fail("a state of a DTMC has one action");
+    if (model_.is_chain && !names_in_state_.empty()) fail("a state of a chain has one action");
     std::vector<Branch> branches;
     for (advance(); !line_.empty() && !at_keyword("state") && !at_keyword("action"); advance())
       branches.push_back(read_branch());
 
+    const bool has_rates = is_timed_ && (model_.is_chain || model_.exit_rate[state] > 0);
+    if (is_timed_ && model_.is_chain) divide_by_exit_rate(state, branches, heading);
+    if (has_rates && !model_.is_chain && at_keyword("action")) {
+      // The state's other choices take no time, and so come before its rates.
+      model_.exit_rate[state] = 0;
+      for (Rewards& rewards : model_.rewards)
+        rewards.of_choice.resize(std::min(rewards.of_choice.size(), model_.mdp.choice_count()));
+      return;
+    }
     const bool is_deadlock = name == unnamed && names_in_state_.empty() && !at_keyword("action") &&
                              branches.size() == 1 && branches[0].to == state &&
                              !earns(model_.mdp.choice_count());
-    const InputId input = is_deadlock ? InputId() : input_named(name);
+    const InputId input = is_deadlock ? InputId() : input_named(has_rates ? chain_input : name);
+    if (is_deadlock && is_timed_ && !has_rates) model_.exit_rate[state] = 1;
     try {
       add_row(model_, input, branches);
     } catch (const InputError& error) {
@@ -224,7 +264,11 @@ class DrnReader {
     if (target >= state_count_)
       fail(fmt::format("@nr_states says that there are only {} states", state_count_));
     const auto probability = parse_probability(line);
-    if (!probability) fail("expected a target and a probability, such as `3 : 0.25`");
+    if (!probability) {
+      fail(is_timed_ && model_.is_chain
+               ? "expected a target and a rate that is not negative, such as `3 : 2.5`"
+               : "expected a target and a probability, such as `3 : 0.25`");
+    }
     return {StateId(target), *probability};
   }
 
@@ -241,6 +285,7 @@ class DrnReader {
   std::string_view rest_;
   std::string_view line_;
   std::string_view reward_line_;
+  bool is_timed_ = false;
   std::size_t state_count_ = 0;
   std::optional<std::size_t> choice_count_;
   std::set<std::string> names_in_state_;

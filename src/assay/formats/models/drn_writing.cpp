@@ -21,15 +21,23 @@ std::string reward_list(const Model& model, std::vector<double> Rewards::* kind,
 
 void append_choices(std::string& text, const Portable& portable, StateId state) {
   const Model& model = portable.model;
+  // Storm gives a CTMC's rows as rates, and a Markov automaton's as probabilities.
+  const double scale = model.is_timed() && model.is_chain ? model.exit_rate[state] : 1;
   for (const ChoiceId choice : model.mdp.choices(state)) {
     portable.append_row_note(text, state, choice);
     const std::string_view name = portable.input_name(choice);
     text += fmt::format("\taction {}{}\n", name.empty() ? "__NOLABEL__" : name,
                         reward_list(model, &Rewards::of_choice, choice));
     for (const std::size_t transition : model.mdp.transitions(choice)) {
-      text += fmt::format("\t\t{} : {}\n", model.mdp.target[transition], model.mdp.probability[transition]);
+      text += fmt::format("\t\t{} : {}\n", model.mdp.target[transition],
+                          scale * model.mdp.probability[transition]);
     }
   }
+}
+
+std::string_view type_name(const Model& model) {
+  if (model.is_timed()) return model.is_chain ? "CTMC" : "Markov Automaton";
+  return model.is_chain ? "DTMC" : "MDP";
 }
 
 std::vector<StateId> deadlocks(const Portable& portable) {
@@ -56,8 +64,8 @@ std::string spare_state(const Model& model, const std::string& labels) {
     rewards += fmt::format("{}{}", at == 0 ? " [" : ", ", is_all_zero(model.rewards[at]) ? 1 : 0);
   std::string text = "// No run reaches this state. It declares the labels and rewards that no other has.\n";
   append_note(text, "spare", {std::to_string(state)});
-  return text + fmt::format("state {0}{1}{2}{3}\n\taction __NOLABEL__\n\t\t{0} : 1\n", state, rewards,
-                            rewards.empty() ? "" : "]", labels);
+  return text + fmt::format("state {0}{4}{1}{2}{3}\n\taction __NOLABEL__\n\t\t{0} : 1\n", state, rewards,
+                            rewards.empty() ? "" : "]", labels, model.is_timed() ? " !1" : "");
 }
 
 }  // namespace
@@ -85,14 +93,14 @@ std::string drn_text(const Model& original) {
   std::string rewards;
   for (const std::string& name : portable.reward_names(text)) rewards += rewards.empty() ? name : ' ' + name;
 
-  text +=
-      fmt::format("@type: {}\n@parameters\n\n@reward_models\n{}\n@nr_states\n{}\n@nr_choices\n{}\n@model\n",
-                  model.is_chain ? "DTMC" : "MDP", rewards, model.mdp.state_count() + added,
-                  model.mdp.choice_count() + added);
+  text += fmt::format(
+      "@type: {}\n@parameters\n\n@reward_models\n{}\n@nr_states\n{}\n@nr_choices\n{}\n@model\n",
+      type_name(model), rewards, model.mdp.state_count() + added, model.mdp.choice_count() + added);
   for (const StateId state : model.mdp.states()) {
     portable.append_output_note(text, state);
-    text +=
-        fmt::format("state {}{}{}\n", state, reward_list(model, &Rewards::of_state, state), labels[state]);
+    text += fmt::format("state {}{}{}{}\n", state,
+                        model.is_timed() ? fmt::format(" !{}", model.exit_rate[state]) : "",
+                        reward_list(model, &Rewards::of_state, state), labels[state]);
     append_choices(text, portable, state);
   }
   return text += spare;

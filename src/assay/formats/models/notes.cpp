@@ -57,7 +57,7 @@ std::size_t Note::count(std::size_t place) const {
 
 double Note::number(std::size_t place) const {
   const auto value = to_number(word(place));
-  if (!value || *value < 0) fail(fmt::format("'{}' is not a number from 0 up", abridged(word(place))));
+  if (!value) fail(fmt::format("'{}' is not a number", abridged(word(place))));
   return *value;
 }
 

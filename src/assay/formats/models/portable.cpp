@@ -69,6 +69,11 @@ StateId add_dummy_start(Model& model) {
   add_row(model, InputId(0), branches);
   end_state(model);
   model.starts = {{dummy}};
+  if (model.is_timed()) {
+    // Only a Markov automaton has states that take no time.
+    model.exit_rate.push_back(0);
+    model.is_chain = false;
+  }
   model.output.push_back(model.alphabet.outputs.intern(blank_output));
   for (auto& [label, states] : model.labels) states.push_back(false);
   for (Rewards& rewards : model.rewards) {

@@ -112,7 +112,7 @@ class PrismWriter {
   std::string write() && {
     text_ = portable_.heading();
     append_note(text_, "counter", {counter_});
-    text_ += fmt::format("\n{}\n\nmodule {}\n", model().is_chain ? "dtmc" : "mdp", module_);
+    text_ += fmt::format("\n{}\n\nmodule {}\n", type_name(), module_);
     append_variables();
     for (const StateId state : model().mdp.states()) append_commands(state);
     text_ += "endmodule\n\n";
@@ -125,8 +125,13 @@ class PrismWriter {
  private:
   const Model& model() const { return portable_.model; }
   std::string guard(StateId state) const { return fmt::format("{}={}", counter_, state); }
-  std::string_view action(ChoiceId choice) const {
-    return model().is_chain ? "" : portable_.input_name(choice);
+  std::string_view type_name() const {
+    if (model().is_timed()) return model().is_chain ? "ctmc" : "ma";
+    return model().is_chain ? "dtmc" : "mdp";
+  }
+  bool has_rates(StateId state) const { return model().is_timed() && model().exit_rate[state] > 0; }
+  std::string_view action(StateId state, ChoiceId choice) const {
+    return model().is_chain || has_rates(state) ? "" : portable_.input_name(choice);
   }
 
   void append_variables() {
@@ -162,16 +167,21 @@ class PrismWriter {
     for (const ChoiceId choice : mdp.choices(state)) {
       if (!model().input[choice].exists()) {
         // The sink is no deadlock of the system.
-        if (state == model().unknown) text_ += fmt::format("  [] {} -> true;\n", guard(state));
+        const bool is_automaton = model().is_timed() && !model().is_chain;
+        if (state == model().unknown)
+          text_ += fmt::format("  {} {} -> true;\n", is_automaton ? "<>" : "[]", guard(state));
         continue;
       }
       portable_.append_row_note(text_, state, choice);
+      const double scale = has_rates(state) ? model().exit_rate[state] : 1;
       std::vector<std::string> branches;
       for (const std::size_t transition : mdp.transitions(choice)) {
-        branches.push_back(
-            fmt::format("{}:{}", mdp.probability[transition], update(state, mdp.target[transition])));
+        branches.push_back(fmt::format("{}:{}", real(scale * mdp.probability[transition]),
+                                       update(state, mdp.target[transition])));
       }
-      text_ += fmt::format("  [{}] {} -> {};\n", action(choice), guard(state), fmt::join(branches, " + "));
+      const std::string head =
+          has_rates(state) && !model().is_chain ? "<>" : fmt::format("[{}]", action(state, choice));
+      text_ += fmt::format("  {} {} -> {};\n", head, guard(state), fmt::join(branches, " + "));
     }
   }
 
@@ -207,8 +217,8 @@ class PrismWriter {
         }
         for (const ChoiceId choice : model().mdp.choices(state)) {
           if (rewards.of_choice.empty() || rewards.of_choice[choice] == 0) continue;
-          items +=
-              fmt::format("  [{}] {} : {};\n", action(choice), guard(state), real(rewards.of_choice[choice]));
+          items += fmt::format("  [{}] {} : {};\n", action(state, choice), guard(state),
+                               real(rewards.of_choice[choice]));
         }
       }
       text_ +=
@@ -218,7 +228,7 @@ class PrismWriter {
 
   /// A large whole number would be read as an integer, and overflow.
   static std::string real(double value) {
-    return value > largest_value ? fmt::format("{:.17e}", value) : fmt::to_string(value);
+    return std::abs(value) > largest_value ? fmt::format("{:.17e}", value) : fmt::to_string(value);
   }
 
   Portable portable_;

@@ -102,6 +102,7 @@ void remove_states(Model& model, const StateSet& gone) {
   keep_only(model.counts, transitions);
   keep_only(model.input, choices);
   keep_only(model.output, states);
+  keep_only(model.exit_rate, states);
   keep_only(model.valuations.words, states, model.valuations.words_per_state);
   for (auto& [label, members] : model.labels) keep_only(members, states);
   for (Rewards& rewards : model.rewards) {

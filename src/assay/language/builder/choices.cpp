@@ -19,6 +19,7 @@ Choices::Choices(const Program& program, Commands& commands, Algebra& algebra)
       moves_led_(program.groups.size(), {0, 0}),
       enabled_in_(program.groups.size(), {0, 0}) {
   for (std::size_t move = 0; move < program.moves.size(); ++move) {
+    waits_.push_back(!program.is_chain && program.has_rates(move));
     Range& led = moves_led_[program.moves[move].groups.front()];
     led = {led.empty() ? move : led.first, move + 1};
   }
@@ -38,9 +39,15 @@ const std::vector<Choices::Choice>& Choices::expand(const std::uint64_t* packed,
     }
     enabled_in_[group].last = at + 1;
   }
-  for (const std::uint32_t group : enabled_groups_) {
-    for (const std::size_t move : moves_led_[group]) expand_move(move, successors);
-  }
+  const auto expand_moves = [&](bool waiting) {
+    for (const std::uint32_t group : enabled_groups_) {
+      for (const std::size_t move : moves_led_[group]) {
+        if (waits_[move] == waiting) expand_move(move, successors);
+      }
+    }
+  };
+  expand_moves(false);
+  if (choices_.empty()) expand_moves(true);
   return choices_;
 }
 
@@ -53,13 +60,7 @@ void Choices::expand_move(std::uint32_t move, Outcomes& successors) {
   }
   if (groups.size() > 1) check_size(groups, successors.size());
   for (std::size_t turning = groups.size(); turning > 0;) {
-    const std::size_t first = successors.size();
-    successors.probability.push_back(Algebra::one);
-    for (std::size_t word = 0; word < program_.layout.words_per_state; ++word)
-      successors.words.push_back(state_[word]);
-    for (const std::size_t pick : picks_)
-      multiply_by(commands_.branches((*enabled_)[pick]), first, successors);
-    choices_.push_back({move, successors.size()});
+    add_choice(move, successors);
     // The next combination, as on an odometer.
     for (turning = groups.size(); turning > 0; --turning) {
       const Range& options = enabled_in_[groups[turning - 1]];
@@ -67,6 +68,17 @@ void Choices::expand_move(std::uint32_t move, Outcomes& successors) {
       picks_[turning - 1] = options.first;
     }
   }
+}
+
+inline void Choices::add_choice(std::uint32_t move, Outcomes& successors) {
+  const auto has_rate_zero = [&](std::size_t pick) { return commands_.branches((*enabled_)[pick]).empty(); };
+  if (program_.is_timed && std::ranges::any_of(picks_, has_rate_zero)) return;
+  const std::size_t first = successors.size();
+  successors.probability.push_back(Algebra::one);
+  for (std::size_t word = 0; word < program_.layout.words_per_state; ++word)
+    successors.words.push_back(state_[word]);
+  for (const std::size_t pick : picks_) multiply_by(commands_.branches((*enabled_)[pick]), first, successors);
+  choices_.push_back({move, successors.size()});
 }
 
 void Choices::check_size(const std::vector<std::uint32_t>& groups, std::size_t so_far) {

@@ -17,19 +17,22 @@ class Choices {
 
   Choices(const Program& program, Commands& commands, Algebra& algebra);
 
-  /// Appends the successors of the state in the machine. The result is valid until the next call.
+  /// Appends the successors of the state in the machine. The result is valid until the next call. In a Markov
+  /// automaton, moves with rates count only where there is no other.
   const std::vector<Choice>& expand(const std::uint64_t* packed, Outcomes& successors);
 
  private:
   using Range = Commands::Range;
 
   void expand_move(std::uint32_t move, Outcomes& successors);
+  void add_choice(std::uint32_t move, Outcomes& successors);
   void check_size(const std::vector<std::uint32_t>& groups, std::size_t so_far);
   void multiply_by(Range branches, std::size_t first, Outcomes& successors);
 
   const Program& program_;
   Commands& commands_;
   Algebra& algebra_;
+  std::vector<bool> waits_;       ///< By move: it has rates, in a Markov automaton.
   std::vector<Range> moves_led_;  ///< By group: the moves that it is the first group of.
 
   const std::uint64_t* state_ = nullptr;

@@ -82,17 +82,31 @@ FunctionId Commands::checked_probability(FunctionId probability, const Expressio
   return value <= 0 ? Algebra::zero : probability;
 }
 
+FunctionId Commands::checked_rate(FunctionId rate, const Expression& origin) {
+  const double value = algebra_.value(rate);
+  if (!algebra_.is_constant(rate)) {
+    parametric_branches_.insert(rate);
+  } else if (!(value >= 0 && std::isfinite(value))) {
+    throw EvaluationError(origin.where, fmt::format("a rate must be finite and not negative, but this is {}",
+                                                    number_text(value)));
+  }
+  return rate;
+}
+
 void Commands::weigh(Compiled& command) {
   command.probabilities.clear();
   FunctionId sum = Algebra::zero;
   for (std::size_t branch = 0; branch < command.quantities.size(); ++branch) {
     const FunctionId probability = command.quantities[branch].value(machine_, algebra_);
-    command.probabilities.push_back(
-        checked_probability(probability, *command.text->branches[branch].probability));
-    sum = algebra_.add(sum, command.probabilities.back());
+    const Expression& origin = *command.text->branches[branch].probability;
+    if (command.text->has_rates) {
+      command.probabilities.push_back(checked_rate(probability, origin));
+    } else {
+      sum = algebra_.add(sum, command.probabilities.emplace_back(checked_probability(probability, origin)));
+    }
   }
   command.is_settled = std::ranges::all_of(command.quantities, &Quantity::is_fixed);
-  if (sum == Algebra::one) return;
+  if (sum == Algebra::one || command.text->has_rates) return;
   const Location& where = command.text->action.where;
   const double error = std::abs(algebra_.value(sum) - 1);
   if (!algebra_.is_constant(sum)) {

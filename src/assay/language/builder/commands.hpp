@@ -66,6 +66,7 @@ class Commands {
   void compile(const Command& command, std::uint32_t group);
   void apply(Compiled& command);
   void weigh(Compiled& command);
+  FunctionId checked_rate(FunctionId rate, const Expression& origin);
   FunctionId checked_probability(FunctionId probability, const Expression& origin);
 
   const Valuations& layout_;

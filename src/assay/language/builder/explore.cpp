@@ -91,16 +91,19 @@ class Explorer {
 
     const std::size_t first = successors_.size();
     const std::vector<Choices::Choice>& choices = choices_.expand(packed, successors_);
-    rewards_.collect(state, choices, model_.input.size());
+    const bool has_rates = program_.is_timed && (choices.empty() || program_.has_rates(choices.front().move));
+    if (program_.is_timed) model_.exit_rate.push_back(has_rates ? 1 : 0);
+    rewards_.collect(state, choices, model_.input.size(),
+                     std::span(successors_.probability).subspan(has_rates ? first : successors_.size()));
     if (choices.empty()) {
       successors_.words.insert(successors_.words.end(), packed, packed + width_);
       successors_.probability.push_back(Algebra::one);
       model_.input.emplace_back();
     } else {
-      inputs_.name(choices, model_.input);
+      inputs_.name(std::span(choices).first(has_rates ? 1 : choices.size()), model_.input);
     }
-    if (choices.empty() || program_.is_chain) {
-      if (choices.size() > 1) share_equally(first, choices.size());
+    if (choices.empty() || program_.is_chain || has_rates) {
+      if (choices.size() > 1 && !has_rates) share_equally(first, choices.size());
       choice_ends_.push_back(successors_.size());
     } else {
       for (const Choices::Choice& choice : choices) choice_ends_.push_back(choice.end);

@@ -13,10 +13,10 @@ InputNames::InputNames(const Program& program) : is_chain_(program.is_chain) {
   }
   std::map<std::string_view, std::uint32_t> known;
   for (const Move& move : program.moves) {
-    const std::string& name =
-        move.action.empty() ? program.groups[move.groups.front()].own_name : move.action;
+    std::string_view name = move.action.empty() ? program.groups[move.groups.front()].own_name : move.action;
+    if (program.has_rates(stem_of_.size())) name = "tick";
     const auto [entry, is_new] = known.try_emplace(name, stems_.size());
-    if (is_new) stems_.push_back({name});
+    if (is_new) stems_.push_back({std::string(name)});
     stem_of_.push_back(entry->second);
   }
 }
@@ -27,7 +27,7 @@ InputId InputNames::input(Stem& stem, std::size_t number) {
   return stem.inputs[number];
 }
 
-void InputNames::name(const std::vector<Choices::Choice>& choices, std::vector<InputId>& inputs) {
+void InputNames::name(std::span<const Choices::Choice> choices, std::vector<InputId>& inputs) {
   if (is_chain_) {
     inputs.emplace_back(0);
     return;

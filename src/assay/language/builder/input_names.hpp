@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -14,7 +15,7 @@ class InputNames {
   explicit InputNames(const Program& program);
 
   /// Appends an input for each of a state's choices; a chain gets one for them all.
-  void name(const std::vector<Choices::Choice>& choices, std::vector<InputId>& inputs);
+  void name(std::span<const Choices::Choice> choices, std::vector<InputId>& inputs);
   /// Writes the alphabet, and renumbers the inputs so that they follow the order of the model's text.
   void finish(Model& model) const;
 

@@ -38,7 +38,7 @@ FunctionId RewardCollector::total(Indices<std::size_t> items, std::uint32_t acti
   const Expression* culprit = nullptr;
   const auto is_valid = [&](FunctionId reward) {
     const double value = algebra_.value(reward);
-    return (value >= 0 && value < HUGE_VAL) || !algebra_.is_constant(reward);
+    return std::isfinite(value) || !algebra_.is_constant(reward);
   };
   for (const std::size_t at : items) {
     const Item& item = items_[(*holding_)[at]];
@@ -47,8 +47,8 @@ FunctionId RewardCollector::total(Indices<std::size_t> items, std::uint32_t acti
     sum = algebra_.add(sum, item.value.value(machine_, algebra_));
   }
   if (culprit == nullptr || is_valid(sum)) return sum;
-  throw EvaluationError(culprit->where, fmt::format("a reward must be finite and not negative, but it is {}",
-                                                    number_text(algebra_.value(sum))));
+  throw EvaluationError(
+      culprit->where, fmt::format("a reward must be finite, but it is {}", number_text(algebra_.value(sum))));
 }
 
 /// Vectors stay empty until they have a reward that is not zero.
@@ -59,7 +59,7 @@ void RewardCollector::store(std::vector<FunctionId>& rewards, std::size_t index,
 }
 
 void RewardCollector::collect(StateId state, const std::vector<Choices::Choice>& choices,
-                              std::size_t first_choice) {
+                              std::size_t first_choice, std::span<const FunctionId> rates) {
   if (items_.empty()) return;
   holding_ = &guards_.holding();
   const auto structure_at = [&](std::size_t at) { return items_[(*holding_)[at]].structure; };
@@ -69,7 +69,17 @@ void RewardCollector::collect(StateId state, const std::vector<Choices::Choice>&
     store(rewards_[structure].of_state, state, total(items, no_action));
     for (std::size_t at = 0; at < choices.size(); ++at) {
       FunctionId reward = total(items, action_of_[choices[at].move]);
+      if (!rates.empty()) {
+        // `end` counts the successors of earlier states too.
+        const std::size_t earlier = choices.back().end - rates.size();
+        for (std::size_t to = at == 0 ? earlier : choices[at - 1].end;
+             to < choices[at].end && reward != Algebra::zero; ++to) {
+          store(rewards_[structure].of_choice, first_choice, algebra_.multiply(reward, rates[to - earlier]));
+        }
+        continue;
+      }
       if (is_chain_ && choices.size() > 1) {
+        if (reward != total(items, action_of_[choices[0].move])) rewards_[structure].is_averaged = true;
         reward = algebra_.combine(Function::Kind::quotient, reward, algebra_.number(choices.size()));
       }
       store(rewards_[structure].of_choice, first_choice + (is_chain_ ? 0 : at), reward);
@@ -78,7 +88,7 @@ void RewardCollector::collect(StateId state, const std::vector<Choices::Choice>&
 }
 
 std::vector<RewardFunctions> RewardCollector::finish(const Mdp& mdp) {
-  for (auto& [of_state, of_choice] : rewards_) {
+  for (auto& [of_state, of_choice, is_averaged] : rewards_) {
     if (!of_state.empty()) of_state.resize(mdp.state_count(), Algebra::zero);
     if (!of_choice.empty()) of_choice.resize(mdp.choice_count(), Algebra::zero);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "assay/language/builder/choices.hpp"
@@ -12,8 +13,10 @@ class RewardCollector {
  public:
   RewardCollector(const Program& program, Machine& machine, Algebra& algebra);
 
-  /// For the state in the machine, whose choices get the numbers from `first_choice` on.
-  void collect(StateId state, const std::vector<Choices::Choice>& choices, std::size_t first_choice);
+  /// For the state in the machine, whose choices get the numbers from `first_choice` on. If it has rates,
+  /// they are given by successor, from the first of its own; its one choice then earns by the unit of time.
+  void collect(StateId state, const std::vector<Choices::Choice>& choices, std::size_t first_choice,
+               std::span<const FunctionId> rates);
   std::vector<RewardFunctions> finish(const Mdp& mdp);
 
  private:

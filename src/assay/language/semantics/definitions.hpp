@@ -15,10 +15,11 @@ class Algebra;
 
 using Meanings = std::map<std::string, Expr, std::less<>>;
 
-/// A model's numbers, as ids in an algebra.
+/// A model's numbers, as ids in an algebra, which no longer changes once the model is built.
 struct Numbers {
-  std::shared_ptr<const Algebra> algebra;
-  std::vector<FunctionId> probability;  ///< By transition.
+  std::shared_ptr<Algebra> algebra;
+  /// By transition. In a state with rates they are the rates, and the choice's reward is a rate too.
+  std::vector<FunctionId> probability;
   std::vector<RewardFunctions> rewards;
 };
 

@@ -82,6 +82,7 @@ class ProgramReader {
 
   Program read() {
     program_.is_chain = file_.is_chain;
+    program_.is_timed = file_.is_timed;
     refuse_renamed_formulas();
     for_each_variable([&](const VariableDeclaration& variable, std::uint32_t owner) {
       const Name name = scope_.renamed(variable.name);

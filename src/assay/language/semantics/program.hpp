@@ -15,6 +15,7 @@ namespace assay::language {
 struct Program {
   std::string source_name;
   bool is_chain = false;
+  bool is_timed = false;
   Valuations layout;  ///< The variables, with no states yet.
   std::vector<std::int32_t> initial_values;
   Expr initial_states;  ///< If not null, it stands in for `initial_values`.
@@ -24,6 +25,10 @@ struct Program {
   std::vector<RewardStructure> rewards;
   std::vector<std::string> parameters;
   Definitions definitions;
+
+  bool has_rates(std::uint32_t move) const {
+    return groups[moves[move].groups.front()].commands.front().has_rates;
+  }
 };
 
 Program read_program(Source source, const Constants& constants, Undefined undefined);

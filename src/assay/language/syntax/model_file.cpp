@@ -8,9 +8,8 @@
 namespace assay::language {
 namespace {
 
-constexpr auto other_model_types =
-    std::to_array<std::string_view>({"ctmc", "stochastic", "ctmdp", "ma", "pta", "pomdp", "popta", "lts",
-                                     "smg", "csg", "tsg", "stpg", "tptg", "ipomdp"});
+constexpr auto other_model_types = std::to_array<std::string_view>(
+    {"ctmdp", "pta", "pomdp", "popta", "lts", "smg", "csg", "tsg", "stpg", "tptg", "ipomdp"});
 
 class ModelParser {
  public:
@@ -20,10 +19,23 @@ class ModelParser {
     while (!tokens_.at(Token::Kind::end)) item();
     if (file_.modules.empty()) tokens_.expected("a module");
     if (!systems_.empty()) file_.system = written_out(std::move(systems_), main_system_);
+    mark_rates();
     return std::move(file_);
   }
 
  private:
+  /// The type of the model may come after its modules.
+  void mark_rates() {
+    for (Module& part : file_.modules) {
+      for (Command& command : part.commands) {
+        if (command.has_rates && !file_.is_timed) {
+          throw InputError(command.action.where, "a command with rates (<>) needs a model of type ma");
+        }
+        command.has_rates = command.has_rates || (file_.is_timed && file_.is_chain);
+      }
+    }
+  }
+
   Expr expression() { return ExpressionParser(tokens_).parse(ExpressionParser::Context::model); }
 
   Expr expression_before(std::string_view closing) {
@@ -52,7 +64,7 @@ class ModelParser {
     } else if (tokens_.at("observables") || tokens_.at("observable")) {
       tokens_.fail("observables belong to pomdp models, which are not supported");
     } else {
-      tokens_.expected("mdp, dtmc, const, formula, label, global, module, rewards, init or system");
+      tokens_.expected("mdp, dtmc, ctmc, ma, const, formula, label, global, module, rewards, init or system");
     }
   }
 
@@ -60,14 +72,18 @@ class ModelParser {
     if (tokens_.at("idtmc") || tokens_.at("imdp"))
       tokens_.fail("intervals of probabilities are not supported");
     if (std::ranges::contains(other_model_types, tokens_.peek().text)) {
-      tokens_.fail(fmt::format("{} models are not supported, only mdp and dtmc", tokens_.peek().text));
+      tokens_.fail(
+          fmt::format("{} models are not supported, only mdp, dtmc, ctmc and ma", tokens_.peek().text));
     }
-    const bool is_chain = tokens_.at("dtmc") || tokens_.at("probabilistic");
-    if (!is_chain && !tokens_.at("mdp") && !tokens_.at("nondeterministic")) return false;
+    const bool is_ctmc = tokens_.at("ctmc") || tokens_.at("stochastic");
+    const bool is_chain = is_ctmc || tokens_.at("dtmc") || tokens_.at("probabilistic");
+    const bool is_timed = is_ctmc || tokens_.at("ma");
+    if (!is_chain && !is_timed && !tokens_.at("mdp") && !tokens_.at("nondeterministic")) return false;
     if (has_type_) tokens_.fail("the type of the model is given twice");
     tokens_.take();
     has_type_ = true;
     file_.is_chain = is_chain;
+    file_.is_timed = is_timed;
     return true;
   }
 
@@ -97,7 +113,7 @@ class ModelParser {
       return read;
     }
     while (!tokens_.accept("endmodule")) {
-      if (tokens_.at("[")) {
+      if (tokens_.at("[") || tokens_.at("<")) {
         read.commands.push_back(command());
       } else {
         read.variables.push_back(variable());
@@ -128,8 +144,18 @@ class ModelParser {
     return action;
   }
 
+  Name no_action() {
+    const Name action{.where = tokens_.here()};
+    tokens_.expect("<");
+    if (!tokens_.accept(">")) tokens_.fail("a command with rates takes no action, so it starts with <>");
+    return action;
+  }
+
   Command command() {
-    Command command{action(), expression_before("->")};
+    const bool has_rates = tokens_.at("<");
+    Command command{.action = has_rates ? no_action() : action(),
+                    .guard = expression_before("->"),
+                    .has_rates = has_rates};
     if ((tokens_.at("(") && tokens_.at("'", 2)) || (tokens_.at("true") && !tokens_.at("?", 1))) {
       command.branches.push_back({make_literal(Type::integer, 1, tokens_.here()), assignments()});
     } else {

@@ -31,6 +31,7 @@ struct Command {
   Name action;  ///< Its text may be empty.
   Expr guard;
   std::vector<Branch> branches;
+  bool has_rates = false;  ///< In the place of probabilities.
 };
 
 /// New names, by old.
@@ -70,6 +71,7 @@ using SystemBlocks = std::map<std::string, std::vector<SystemStep>, std::less<>>
 /// A model as written.
 struct ModelFile {
   bool is_chain = false;
+  bool is_timed = false;  ///< A `ctmc` or an `ma`.
   Declarations declarations;
   std::vector<VariableDeclaration> globals;
   std::vector<Module> modules;

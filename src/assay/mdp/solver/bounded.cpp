@@ -54,6 +54,7 @@ class Induction {
         rounding_(rounding_error(mdp_)),
         guard_(underflow_guard(mdp_)),
         has_infinity_(std::ranges::contains(problem.payoff, infinity)),
+        is_signed_(problem.is_signed()),
         values_(problem.payoff),
         earliest_(earliest_times(problem)) {
     for (const StateId state : mdp_.states()) {
@@ -79,7 +80,7 @@ class Induction {
       for (const auto& [state, value] : changes_) values_[state] = value;
       due = &next_due();
     }
-    widen();
+    is_signed_ ? widen_signed() : widen();
     if (!switches_.empty()) sort_switches();
     return std::move(solution_);
   }
@@ -95,7 +96,7 @@ class Induction {
   }
 
   double best_value(StateId state) const {
-    Bounds range{infinity, 0};
+    Bounds range{infinity, -infinity};
     for (const ChoiceId choice : mdp_.choices(state)) {
       const double value = value_of(choice);
       range = {std::min(range.lower, value), std::max(range.upper, value)};
@@ -127,7 +128,8 @@ class Induction {
   }
 
   bool differ(double one, double other) const {
-    return std::min(one, other) < std::max(one, other) * (1 - rounding_);
+    const double greater = std::max(one, other);
+    return std::min(one, other) < greater * (greater < 0 ? 1 + rounding_ : 1 - rounding_);
   }
 
   const std::vector<StateId>& next_due() {
@@ -166,6 +168,24 @@ class Induction {
     }
   }
 
+  /// Where terms cancel, the error is a share of the greatest sum on the way, and not of the result.
+  void widen_signed() {
+    const auto greatest = [](const std::vector<double>& numbers) {
+      double size = 0;
+      for (const double number : numbers) size = std::isinf(number) ? size : std::max(size, std::abs(number));
+      return size;
+    };
+    const double rounds = *problem_.horizon;
+    const double size = greatest(problem_.payoff) + rounds * greatest(problem_.reward);
+    const double error = std::expm1(rounds * rounding_) * size + rounds * guard_;
+    solution_.lower = values_;
+    solution_.upper = std::move(values_);
+    for (const StateId state : unsettled_) {
+      solution_.lower[state] -= error;
+      solution_.upper[state] += error;
+    }
+  }
+
   /// They were found latest first, so filling each state's range from its end puts them in order of time.
   void sort_switches() {
     std::vector<std::uint32_t>& first = solution_.first_switch;
@@ -181,6 +201,7 @@ class Induction {
   double rounding_;
   double guard_;
   bool has_infinity_;
+  bool is_signed_;
   std::uint32_t time_ = 0;
   std::vector<double> values_;
   std::vector<std::uint32_t> earliest_;

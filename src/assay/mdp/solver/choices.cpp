@@ -50,6 +50,20 @@ void choose_for_infinity(const Problem& problem, const Predecessors& predecessor
 
 }  // namespace
 
+void redirect_towards(const Mdp& mdp, StateSet goal, std::vector<ChoiceId>& policy) {
+  const Predecessors predecessors(mdp);
+  ChoiceSet chosen(mdp.choice_count());
+  for (const StateId state : mdp.states()) {
+    if (!goal[state]) chosen[policy[state]] = true;
+  }
+  const std::vector<ChoiceId> kept = choices_towards(mdp, predecessors, goal, chosen);
+  for (const StateId state : mdp.states()) goal[state] = goal[state] || kept[state].exists();
+  const auto repaired = choices_towards(mdp, predecessors, goal, ChoiceSet(mdp.choice_count(), true));
+  for (const StateId state : mdp.states()) {
+    if (!goal[state]) policy[state] = repaired[state];
+  }
+}
+
 void complete_choices(const Problem& problem, ChoiceSet stays, Solution& solution) {
   const Mdp& mdp = *problem.mdp;
   const Predecessors predecessors(mdp);

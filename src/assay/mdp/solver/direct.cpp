@@ -1,36 +1,19 @@
 #include <algorithm>
-#include <boost/multiprecision/cpp_bin_float.hpp>
 #include <cmath>
 
 #include "assay/mdp/solver/elimination.hpp"
 #include "assay/mdp/solver/equations.hpp"
+#include "assay/mdp/solver/numbers.hpp"
+#include "assay/mdp/solver/range_watch.hpp"
 
 namespace assay {
 namespace {
 
-/// For when choices tie and a run takes more steps than a machine number can tell apart.
-using WideFloat =
-    boost::multiprecision::number<boost::multiprecision::cpp_bin_float<150>, boost::multiprecision::et_off>;
-/// How much slower that is.
-constexpr std::size_t wide_cost = 16;
 /// If this many for each transition are not enough, rounding may be sending policy iteration in circles.
 constexpr std::size_t ample_operations = 10'000;
 
-/// Redirects the states from which `policy` can never exit.
-void make_exiting(const Equations& equations, std::vector<ChoiceId>& policy) {
-  const Mdp& mdp = equations.mdp;
-  const Predecessors predecessors(mdp);
-  StateSet exits(mdp.state_count());
-  exits[equations.exit()] = true;
-  ChoiceSet chosen(mdp.choice_count());
-  for (const StateId state : equations.unknowns()) chosen[policy[state]] = true;
-  const std::vector<ChoiceId> kept = choices_towards(mdp, predecessors, exits, chosen);
-  for (const StateId state : equations.unknowns()) exits[state] = kept[state].exists();
-  const auto repaired = choices_towards(mdp, predecessors, exits, ChoiceSet(mdp.choice_count(), true));
-  for (const StateId state : equations.unknowns()) {
-    if (!exits[state]) policy[state] = repaired[state];
-  }
-}
+/// A few seconds.
+constexpr std::size_t most_exact_operations = 5'000'000;
 
 /// Finds the best policy in one kind of number, and proves how far from the optimum its values can be.
 template <class Number>
@@ -137,24 +120,46 @@ Solution enclose(const Equations& equations, const std::vector<Number>& values, 
   return solution;
 }
 
+/// Where a loop is left once in 1e200 steps, so small is the edge of the better choice in it.
+std::optional<Solution> solve_in_fractions(const Equations& equations, std::vector<ChoiceId> policy) {
+  const Mdp& mdp = equations.mdp;
+  if (!std::ranges::all_of(equations.gain, [](double gain) { return std::isfinite(gain); }))
+    return std::nullopt;
+  const EquationsIn<Rational> exact{mdp,
+                                    {mdp.probability.begin(), mdp.probability.end()},
+                                    {equations.gain.begin(), equations.gain.end()},
+                                    equations.direction};
+  Effort effort{most_exact_operations};
+  const auto values = iterate_policy(exact, policy, ChoiceSet(mdp.choice_count(), true), Rational(0), effort);
+  if (!values) return std::nullopt;
+  return enclose(equations, *values, 0.0, std::move(policy));
+}
+
 }  // namespace
 
 std::optional<Solution> solve_directly(const Equations& equations, std::vector<ChoiceId> policy,
                                        double precision, std::size_t operations) {
-  make_exiting(equations, policy);
+  StateSet is_exit(equations.mdp.state_count());
+  is_exit[equations.exit()] = true;
+  redirect_towards(equations.mdp, std::move(is_exit), policy);
   std::vector<ChoiceId> improved = policy;
   Effort effort{operations};
   DirectSolver<long double> quick(equations, improved, effort);
+  const RangeWatch range;
   const std::optional<double> error = quick.run();
-  if (error && *error <= precision / 2) return enclose(equations, quick.values(), error, std::move(improved));
+  if (!range.was_left() && error && *error <= precision / 2)
+    return enclose(equations, quick.values(), error, std::move(improved));
   const bool may_be_circling = operations > ample_operations * equations.mdp.transition_count();
   if (effort.is_exhausted() && !may_be_circling) return std::nullopt;
-  if (!quick.values().empty()) policy = improved;
+  if (!quick.values().empty() && !range.was_left()) policy = improved;
 
   Effort wide_effort{operations / wide_cost};
   DirectSolver<WideFloat> wide(equations, policy, wide_effort);
   const std::optional<double> wide_error = wide.run();
   if (wide_effort.is_exhausted()) return std::nullopt;
+  if (!wide_error || *wide_error > precision / 2) {
+    if (std::optional<Solution> exact = solve_in_fractions(equations, policy)) return exact;
+  }
   return enclose(equations, wide.values(), wide_error, policy);
 }
 

@@ -18,6 +18,10 @@ constexpr std::size_t elimination_cost = 64;
 /// Elimination may always take this much, which is enough for a few dozen states.
 constexpr std::size_t least_operations = 20'000;
 
+/// Each step of an upper bound earns this, which is more than underflow can take from it. Otherwise a loop
+/// that is left too seldom for a double would pass for one that is never left.
+constexpr double underflow_allowance = 1e-305;
+
 /// Optimistic value iteration (Hartmanns and Kaminski, 2020): sweep up from 0, guess an upper bound just
 /// above, and accept it once a sweep raises no value.
 class Iteration {
@@ -26,6 +30,7 @@ class Iteration {
       : equations_(equations),
         rounding_(rounding_error(equations.mdp)),
         slack_(precision),
+        widest_slack_(std::max(precision, default_precision / 4)),
         tolerance_(precision / 2),
         lower_(equations.mdp.state_count()) {}
 
@@ -39,7 +44,7 @@ class Iteration {
       if (change > 0 && (change > tolerance_ || change * rate_ > tolerance_ * (1 - rate_))) continue;
       if (confirm_upper()) return true;
       tolerance_ /= 4;
-      if (change == 0) slack_ *= 4;
+      if (change == 0) slack_ = std::min(4 * slack_, widest_slack_);
     }
     return false;
   }
@@ -79,7 +84,7 @@ class Iteration {
     count_sweep();
     double change = 0;
     for (const StateId state : equations_.unknowns()) {
-      const double value = best_value(state, lower_) * (1 - rounding_);
+      const double value = std::min(best_value(state, lower_) * (1 - rounding_), greatest_value);
       const double rise = value - lower_[state];
       if (rise > change * value && value > least_value) change = rise / value;
       lower_[state] = value;
@@ -89,14 +94,15 @@ class Iteration {
 
   bool confirm_upper() {
     upper_ = lower_;
-    for (double& value : upper_) value *= 1 + slack_;
+    for (double& value : upper_) value = value * (1 + slack_) + least_value;
+    upper_.back() = 0;
     for (const std::size_t limit = sweeps_ + sweeps_ / 2 + 4; sweeps_ < limit;) {
       count_sweep();
       bool rises = false;
       bool falls = false;
       for (const StateId state : equations_.unknowns()) {
-        const double value = best_value(state, upper_) * (1 + rounding_);
-        rises = rises || value > std::max(upper_[state], least_value);
+        const double value = best_value(state, upper_) * (1 + rounding_) + underflow_allowance;
+        rises = rises || value > upper_[state];
         falls = falls || value < upper_[state];
         upper_[state] = std::min(upper_[state], value);
       }
@@ -108,6 +114,7 @@ class Iteration {
   const Equations& equations_;
   double rounding_;
   double slack_;
+  double widest_slack_;
   double tolerance_;
   double change_ = 1;
   double rate_ = 1;

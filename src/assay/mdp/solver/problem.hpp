@@ -13,6 +13,8 @@ namespace assay {
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
 /// Smaller positive values are only known to lie between 0 and this. It keeps clear of underflow.
 inline constexpr double least_value = 1e-290;
+/// A greater finite value is only known to lie between this and infinity.
+inline constexpr double greatest_value = 1e300;
 /// With this precision, a solver only finds out which values are 0, and which are 1 or infinite.
 inline constexpr double qualitative = infinity;
 
@@ -32,6 +34,7 @@ struct Problem {
 
   double ceiling() const { return reward.empty() ? 1 : infinity; }
   double reward_of(ChoiceId choice) const { return reward.empty() ? 0 : reward[choice]; }
+  bool is_signed() const;
 };
 
 /// The problem whose values are the property's, so complemented if the objective says so.
@@ -45,6 +48,9 @@ enum class Wanted { values, choices_too };
 Solution solve(const Problem& problem, double precision, Wanted wanted);
 Solution solve_bounded(const Problem& problem, Wanted wanted);
 Solution solve_unbounded(const Problem& problem, double precision, Wanted wanted);
+/// Without a horizon, where some rewards are negative. The bounds are infinite where cycles whose gains and
+/// losses cancel stand in the way.
+Solution solve_signed(const Problem& problem, double precision);
 
 /// Gives a best choice to each state of an unbounded solution that has none: those with exact values, and
 /// those inside end components, where `stays` are the choices that keep to the component.
@@ -66,6 +72,9 @@ double rounding_error(const Mdp& mdp);
 /// The mean of the bounds at `starts`. It is exact if they are all one number.
 Bounds mean_over(const std::vector<Start>& starts, const std::vector<double>& lower,
                  const std::vector<double>& upper);
+
+/// The policy, with the states from which it can never reach `goal` redirected towards those that can.
+void redirect_towards(const Mdp& mdp, StateSet goal, std::vector<ChoiceId>& policy);
 
 /// Gathers the bounds on a reward plus a weighted mean, with outward rounding.
 class MeanBounds {
@@ -89,6 +98,7 @@ class MeanBounds {
     if (sum_.lower + reward < least_value) {
       mean = {0, mean.upper + least_value / weight_};
     }
+    if (mean.lower > greatest_value && sum_.lower < infinity) mean.lower = greatest_value;
     if (reward == 0 && mean.upper > range_.upper) mean.upper = range_.upper;
     return mean;
   }

@@ -115,8 +115,10 @@ class TopologicalSolver {
       if (!local.exists() && solution_.upper[target] == 0) local = block.bottom();
       if (!local.exists()) {
         local = block.between();
-        gain += probability * lower;
-        gap.include(lower, solution_.upper[target]);
+        // A product that underflows may be all that a seldom left loop earns.
+        const bool counts = probability * lower >= least_value * std::numeric_limits<double>::epsilon();
+        if (counts) gain += probability * lower;
+        gap.include(counts ? lower : 0, solution_.upper[target]);
       }
       block.mdp.add_transition(local, probability);
     }
@@ -158,7 +160,8 @@ class TopologicalSolver {
         continue;
       }
       const double upper = found.upper[unknown] * (1 + gap.relative + rounding_error(0)) + gap.absolute;
-      solution_.lower[state] = found.lower[unknown] < least_value ? 0 : found.lower[unknown];
+      solution_.lower[state] =
+          found.lower[unknown] < least_value ? 0 : std::min(found.lower[unknown], greatest_value);
       solution_.upper[state] = std::min(upper, problem_.ceiling());
       if (!stays_.empty() && found.best[unknown].exists())
         adopt(state, reduction.origin[found.best[unknown]]);

@@ -1,0 +1,234 @@
+#include <algorithm>
+#include <cmath>
+
+#include "assay/mdp/gain/policy_iteration.hpp"
+#include "assay/mdp/gain/recurrent.hpp"
+#include "assay/mdp/gain/sweeps.hpp"
+#include "assay/mdp/solver/numbers.hpp"
+#include "assay/mdp/solver/range_watch.hpp"
+
+namespace assay {
+namespace {
+
+constexpr std::size_t sweeps_between_looks = 8;
+/// Sweeps before elimination is first tried. Each later turn is four times longer.
+constexpr std::size_t first_turn = 256;
+/// As it may fail, elimination gets one operation for this many of the sweeps so far.
+constexpr std::size_t sweep_operations_for_each = 64;
+/// Enough for some hundred states.
+constexpr std::size_t free_operations = 200'000;
+/// Where gains and losses cancel, bounds this close, as a share of the rewards, are as good as it gets.
+constexpr double cancelled_precision = 1e-12;
+/// A step of value iteration lasts this share of the shortest visit, so that no chain is periodic.
+constexpr double step_share = 0.75;
+
+/// Maximises. Any bias gives bounds on the gain (Odoni, 1969); value iteration and policy iteration take
+/// turns to find a good one.
+class GainSolver {
+ public:
+  GainSolver(const Recurrent& part, double precision)
+      : part_(part), mdp_(part.mdp), precision_(precision), rounding_(rounding_error(mdp_)) {
+    StateSet instant(mdp_.state_count());
+    for (const StateId state : mdp_.states()) {
+      instant[state] = part.duration[state] == 0;
+      if (!instant[state]) shortest_ = std::min(shortest_, part.duration[state]);
+      best_.policy.push_back(mdp_.choices(state)[0]);
+    }
+    instant_steps_ = most_instant_steps(mdp_, instant);
+    if (instant_steps_ > 0) instants_ = strong_components(mdp_, instant).states;
+    const auto [least, most] = std::ranges::minmax(part.reward);
+    has_losses_ = least < 0;
+    if (least >= 0 || most <= 0) return;
+    for (const StateId state : mdp_.states()) {
+      for (const ChoiceId choice : mdp_.choices(state)) {
+        const double size = std::abs(part.reward[choice]);
+        cancelling_ = std::max(
+            cancelling_, instant[state] ? size * instant_steps_ / shortest_ : size / part.duration[state]);
+      }
+    }
+  }
+
+  Gain run() && {
+    std::optional<ChainSweeps> chain;
+    if (part_.is_chain() && !has_losses_) chain.emplace(part_);
+    std::size_t sweeps = 0;
+    for (std::size_t turn = first_turn;; turn *= 4) {
+      bool is_stuck = false;
+      for (; sweeps < turn && !is_stuck; sweeps += sweeps_between_looks) {
+        if (chain) chain->sweep(sweeps_between_looks);
+        const double noise = chain ? include(chain->bounds(), chain->noise()) : iterate();
+        if (is_narrow()) return std::move(best_);
+        is_stuck = best_.bounds.upper - best_.bounds.lower <= 2 * noise;
+      }
+      const std::size_t operations =
+          free_operations + turn * mdp_.transition_count() / sweep_operations_for_each;
+      if (solve_in<long double>(operations) && (is_narrow() || solve_in<WideFloat>(operations / wide_cost)))
+        break;
+      if (is_stuck && (turn >= 16 * first_turn || is_narrow(default_precision))) break;
+    }
+    return std::move(best_);
+  }
+
+ private:
+  bool is_narrow(double precision = 0) const {
+    const auto [lower, upper] = best_.bounds;
+    const double size = std::min(std::abs(lower), std::abs(upper));
+    return upper - lower <=
+           std::max({std::max(precision, precision_) * size, cancelled_precision * cancelling_, least_value});
+  }
+
+  double include(Bounds bounds, double noise) {
+    best_.bounds = {std::max(best_.bounds.lower, bounds.lower), std::min(best_.bounds.upper, bounds.upper)};
+    return noise;
+  }
+
+  template <class Number>
+  GainEquations<Number> equations_in() const {
+    return {mdp_,
+            {mdp_.probability.begin(), mdp_.probability.end()},
+            {part_.reward.begin(), part_.reward.end()},
+            {part_.duration.begin(), part_.duration.end()}};
+  }
+
+  double best_residual(StateId state) const {
+    double best = -infinity;
+    for (const ChoiceId choice : mdp_.choices(state))
+      best = std::max(best, rounded_->residual(state, choice, bias_));
+    return best;
+  }
+
+  /// Relative value iteration. Returns the width that rounding alone gives its bounds.
+  double iterate() {
+    if (!rounded_) rounded_.emplace(equations_in<double>());
+    bias_.resize(mdp_.state_count());
+    std::vector<double> next(bias_.size());
+    for (std::size_t sweep = 0; sweep < sweeps_between_looks; ++sweep) {
+      poll_.after(mdp_.transition_count());
+      std::optional<double> drift;
+      for (const StateId state : mdp_.states()) {
+        next[state] = bias_[state];
+        if (part_.duration[state] == 0) continue;
+        const double rate = best_residual(state) / part_.duration[state];
+        if (!drift) drift = rate;
+        next[state] += step_share * shortest_ * (rate - *drift);
+      }
+      bias_.swap(next);
+      for (const StateId state : instants_) bias_[state] += best_residual(state);
+    }
+    const Proof proof = prove(*rounded_, bias_, rounding_);
+    if (proof.bounds.lower > best_.bounds.lower) best_.policy = proof.policy;
+    return include(proof.bounds, proof.noise);
+  }
+
+  struct Proof {
+    Bounds bounds{infinity, -infinity};
+    std::vector<ChoiceId> policy;
+    double noise = 0;
+  };
+
+  /// The gain lies between the least and the greatest rate at which the best choices earn, counting the
+  /// change in bias. What states that take no time earn so is spread over the visit that follows them.
+  template <class Number>
+  Proof prove(const GainEquations<Number>& equations, const std::vector<Number>& bias,
+              double rounding) const {
+    Proof proof{.policy = std::vector<ChoiceId>(mdp_.state_count())};
+    std::vector<Bounds> earned(mdp_.state_count(), {-infinity, -infinity});
+    Bounds in_no_time;
+    for (const StateId state : mdp_.states()) {
+      for (const ChoiceId choice : mdp_.choices(state)) {
+        using std::abs;
+        double size = std::abs(part_.reward[choice]);
+        for (const std::size_t transition : mdp_.transitions(choice)) {
+          size += mdp_.probability[transition] *
+                  static_cast<double>(abs(bias[mdp_.target[transition]] - bias[state]));
+        }
+        const auto residual = static_cast<double>(equations.residual(state, choice, bias));
+        const double error = rounding * size + rounding_error(0) * std::abs(residual);
+        if (!std::isfinite(error)) return {{-infinity, infinity}};
+        if (residual - error > earned[state].lower) proof.policy[state] = choice;
+        earned[state] = {std::max(earned[state].lower, residual - error),
+                         std::max(earned[state].upper, residual + error)};
+      }
+      const double duration = part_.duration[state];
+      const double spread = duration > 0 ? 1 / duration : instant_steps_ / shortest_;
+      const double coarseness = rounding * std::abs(static_cast<double>(bias[state]));
+      proof.noise = std::max(proof.noise, (earned[state].upper - earned[state].lower + coarseness) * spread);
+      if (duration > 0) continue;
+      in_no_time = {std::min(in_no_time.lower, earned[state].lower),
+                    std::max(in_no_time.upper, earned[state].upper)};
+    }
+    for (const StateId state : mdp_.states()) {
+      const double duration = part_.duration[state];
+      if (duration == 0) continue;
+      Bounds& bounds = proof.bounds;
+      bounds.lower =
+          std::min(bounds.lower, (earned[state].lower + instant_steps_ * in_no_time.lower) / duration);
+      bounds.upper =
+          std::max(bounds.upper, (earned[state].upper + instant_steps_ * in_no_time.upper) / duration);
+    }
+    return proof;
+  }
+
+  /// Whether that many operations were enough.
+  template <class Number>
+  bool solve_in(std::size_t operations) {
+    const auto unit = static_cast<double>(std::numeric_limits<Number>::epsilon());
+    const GainEquations<Number> equations = equations_in<Number>();
+    std::vector<ChoiceId> policy = best_.policy;
+    Effort effort{operations};
+    const RangeWatch range;
+    const auto found = maximise_gain(equations, policy, Number(1024 * unit * mdp_.state_count()), effort);
+    if (!found) return !effort.is_exhausted();
+    if (std::is_floating_point_v<Number> && range.was_left()) return true;
+
+    // A gain is a ratio of sums of products with one rounded number from each row.
+    double error = 2 * rounding_ * mdp_.state_count();
+    Bounds bounds{static_cast<double>(found->gain), static_cast<double>(found->gain)};
+    if (part_.is_chain()) {
+      error += 16 * unit * effort.spent;
+    } else {
+      Proof proof = prove(equations, found->bias, rounding_ * unit / std::numeric_limits<double>::epsilon());
+      bounds = proof.bounds;
+      policy = std::move(proof.policy);
+    }
+    bounds.lower -= error * std::max(std::abs(bounds.lower), cancelling_) + least_value / 4;
+    bounds.upper += error * std::max(std::abs(bounds.upper), cancelling_) + least_value / 4;
+    if (bounds.lower > best_.bounds.lower) best_.policy = std::move(policy);
+    include(bounds, 0);
+    precision_ = std::max(precision_, 4 * error);
+    return true;
+  }
+
+  const Recurrent& part_;
+  const Mdp& mdp_;
+  double precision_;
+  double rounding_;
+  double shortest_ = infinity;
+  double instant_steps_ = 0;
+  std::vector<StateId> instants_;  ///< Each after those that it leads to, but for cycles.
+  bool has_losses_ = false;
+  double cancelling_ = 0;  ///< With rewards of both signs: a bound on the gain of their sizes.
+
+  std::optional<GainEquations<double>> rounded_;
+  std::vector<double> bias_;
+  Gain best_{{-infinity, infinity}};
+  StopPoll poll_;
+};
+
+}  // namespace
+
+Gain optimal_gain(Recurrent part, Direction direction, double precision) {
+  const auto [least, most] = std::ranges::minmax(part.reward);
+  const bool negates = part.is_chain() ? most <= 0 : direction == Direction::minimum;
+  if (negates) {
+    for (double& reward : part.reward) reward = -reward;
+  }
+  Gain gain = GainSolver(part, precision).run();
+  Bounds& bounds = gain.bounds;
+  if (negates) bounds = {-bounds.upper, -bounds.lower};
+  if (least >= 0) bounds.lower = std::max(bounds.lower, 0.0);
+  if (most <= 0) bounds.upper = std::min(bounds.upper, 0.0);
+  return gain;
+}
+
+}  // namespace assay
