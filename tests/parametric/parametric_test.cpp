@@ -122,7 +122,7 @@ TEST(Wagers, GainNothingOnAverageAtTheTruePoint) {
   }
 }
 
-TEST(Enclosure, BoundsTheLikelihoodOnABoxAndClosesInOnIt) {
+TEST(AffineBox, BoundsTheLikelihoodOnABoxAndClosesInOnIt) {
   const OneRow row("a*b : (x'=1) + (1-a*b)/(2+a) : (x'=2) + (1-a*b)*(1+a)/(2+a) : (x'=3)", {30, 30, 40});
   const Functions& functions = row.model.functions;
   Random random(1);
@@ -131,7 +131,7 @@ TEST(Enclosure, BoundsTheLikelihoodOnABoxAndClosesInOnIt) {
     const double width = std::pow(0.1, 1 + trial % 4);
     const double a = 0.2 + 0.6 * random.uniform();
     const double b = 0.2 + 0.6 * random.uniform();
-    const Enclosure box(functions, std::vector<ValueRange>{{a, a + width}, {b, b + width}});
+    const AffineBox box(functions, std::vector<ValueRange>{{a, a + width}, {b, b + width}});
     const double bound = greatest_log_likelihood(functions, row.counts, box);
     for (const double across : {0.0, 0.3, 1.0}) {
       evaluate_functions(functions, std::vector{a + across * width, b + random.uniform() * width}, values);

@@ -131,7 +131,7 @@ void Question::look(const RowTally& tally, const FunctionCounts& wagered) {
 /// Against each losing point there are two supermartingales: the ratio of the winning side's marginal
 /// likelihood to the point's own (Wasserman, Ramdas and Balakrishnan, 2020), and the wealth of the wagers.
 /// By Ville's inequality, their mean at the true point reaches 1/α with probability at most α.
-Evidence Question::evidence_for(bool truth, const RowTally& tally) {
+PointEvidence Question::evidence_for(bool truth, const RowTally& tally) {
   const std::vector<double>& all = tally.by_function().taken;
   std::vector<double> some = all;
   for (std::size_t function = 0; function < some.size(); ++function)
@@ -169,7 +169,7 @@ Refutation Question::refute_other(bool truth, const RowTally& tally) {
   if (!boxes_ && !has_met_all) return Refutation::none;
   Side& other = sides_[truth ? 0 : 1];
   const std::size_t seeds = other.seeds().size();
-  const Evidence evidence = evidence_for(truth, tally);
+  const PointEvidence evidence = evidence_for(truth, tally);
   const Refutation found = other.refute(evidence, thinned(posterior_.sample(), likely_points, random_));
   if (other.seeds().size() > seeds) influential_ = influential_parameters(influential_);
   return found == Refutation::searched && seeds == 0 && !has_met_all ? Refutation::none : found;

@@ -54,7 +54,7 @@ class Question {
   void read_posterior();
   std::vector<bool> influential_parameters(std::vector<bool> influential);
   Sample posterior_given(bool truth, const RowTally& tally);
-  Evidence evidence_for(bool truth, const RowTally& tally);
+  PointEvidence evidence_for(bool truth, const RowTally& tally);
   Refutation refute_other(bool truth, const RowTally& tally);
 
   const Prior& prior_;

@@ -17,7 +17,7 @@ constexpr double length_weight = 1e-3;
 
 class BoxSearch {
  public:
-  BoxSearch(const ParameterSpace& space, const BoxChecker& checker, bool truth, const Evidence& evidence)
+  BoxSearch(const ParameterSpace& space, const BoxChecker& checker, bool truth, const PointEvidence& evidence)
       : space_(space),
         checker_(checker),
         truth_(truth),
@@ -72,7 +72,7 @@ class BoxSearch {
   }
 
   void keep_if_open(ParameterBox sides) {
-    const Enclosure enclosure(space_.model().functions, sides);
+    const AffineBox enclosure(space_.model().functions, sides);
     if (misses_a_simplex(sides) || space_.overlap(enclosure.ranges()) == Overlap::none) return;
     const double evidence = evidence_.least_on(enclosure);
     if (evidence >= 0) return;
@@ -96,7 +96,7 @@ class BoxSearch {
     for (std::size_t axis = 0; axis < middle.size(); ++axis) {
       ParameterBox pinned = box.sides;
       pinned[axis] = {middle[axis], middle[axis]};
-      const Enclosure enclosure(space_.model().functions, pinned);
+      const AffineBox enclosure(space_.model().functions, pinned);
       const ValueRange whole = space_.box()[axis];
       const double length = (box.sides[axis].upper - box.sides[axis].lower) / (whole.upper - whole.lower);
       blame.push_back(progress(box.reach, reach_of(checker_.bound(enclosure.ranges(), extreme_, lifting_))) +
@@ -108,7 +108,7 @@ class BoxSearch {
   const ParameterSpace& space_;
   const BoxChecker& checker_;
   bool truth_;
-  const Evidence& evidence_;
+  const PointEvidence& evidence_;
   Threshold threshold_;
   Direction extreme_;
   Lifting lifting_;
@@ -119,7 +119,7 @@ class BoxSearch {
 }  // namespace
 
 BoxFinding search_boxes(const ParameterSpace& space, const BoxChecker& checker, bool truth,
-                        const Evidence& evidence) {
+                        const PointEvidence& evidence) {
   if (const auto everywhere = checker.points().truth_by_graph()) return {.is_proved = *everywhere != truth};
   return BoxSearch(space, checker, truth, evidence).run();
 }

@@ -170,7 +170,7 @@ double log_likelihood(const Functions& functions, std::span<const double> counts
 
 /// The logarithm lies below its tangent.
 double greatest_log_likelihood(const Functions& functions, std::span<const double> counts,
-                               const Enclosure& box) {
+                               const AffineBox& box) {
   std::vector<double> slopes(counts.size());
   double by_ranges = 0;
   double by_tangents = 0;

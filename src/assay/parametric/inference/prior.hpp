@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "assay/parametric/inference/enclosure.hpp"
+#include "assay/parametric/inference/affine_box.hpp"
 #include "assay/parametric/inference/prior_text.hpp"
 #include "assay/stats/sampling/annealer.hpp"
 
@@ -63,6 +63,6 @@ double log_likelihood(const Functions& functions, std::span<const double> counts
                       std::span<const double> values);
 /// At least the greatest on a box.
 double greatest_log_likelihood(const Functions& functions, std::span<const double> counts,
-                               const Enclosure& box);
+                               const AffineBox& box);
 
 }  // namespace assay

@@ -56,7 +56,7 @@ void Side::add_seeds(const Points& points) {
   counts_.clear();
 }
 
-bool Side::is_proved_by(const Evidence& evidence) {
+bool Side::is_proved_by(const PointEvidence& evidence) {
   if (boxes_ == nullptr) return false;
   const BoxFinding finding = search_boxes(prior_.space(), *boxes_, truth_, evidence);
   if (!finding.exception.empty()) {
@@ -167,7 +167,7 @@ bool Side::finds_exception(const Points& starts, const Path& path) {
   return true;
 }
 
-bool Side::finds_exception(const Evidence& evidence, const Points& likely) {
+bool Side::finds_exception(const PointEvidence& evidence, const Points& likely) {
   const Path path =
       confined(prior_.flat_path([&](std::span<const double> values) { return -evidence.at(values); }));
   const auto has_exception = [&](const Points& points) {
@@ -188,7 +188,7 @@ bool Side::finds_exception(const Evidence& evidence, const Points& likely) {
   return true;
 }
 
-Refutation Side::refute(const Evidence& evidence, const Points& likely) {
+Refutation Side::refute(const PointEvidence& evidence, const Points& likely) {
   if (finds_exception(evidence, likely)) return Refutation::none;
   const std::size_t known = exceptions_.size();
   if (is_empty_ || is_proved_by(evidence)) return Refutation::proved;

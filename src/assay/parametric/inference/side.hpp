@@ -32,7 +32,7 @@ class Side {
 
   /// The search for an exception starts from the seeds, from `likely` points and from the last `posterior`.
   /// If it finds none, a proof is tried, which may turn up more seeds.
-  Refutation refute(const Evidence& evidence, const Points& likely);
+  Refutation refute(const PointEvidence& evidence, const Points& likely);
 
  private:
   Points members(const Points& points) const;
@@ -42,8 +42,8 @@ class Side {
   void start_from_prior();
   void add_seeds(const Points& points);
   bool finds_exception(const Points& starts, const Path& path);
-  bool finds_exception(const Evidence& evidence, const Points& likely);
-  bool is_proved_by(const Evidence& evidence);
+  bool finds_exception(const PointEvidence& evidence, const Points& likely);
+  bool is_proved_by(const PointEvidence& evidence);
 
   const Prior& prior_;
   const PointChecker& checker_;

@@ -71,7 +71,7 @@ double Wagers::log_wealth(std::span<const double> values) const {
   return log_sum(wealth);
 }
 
-double Wagers::least_log_wealth(const Enclosure& box) const {
+double Wagers::least_log_wealth(const AffineBox& box) const {
   ByBettor wealth = winnings_;
   std::vector<double> prices(price_.size());
   for (std::size_t bettor = 0; bettor < bettor_count; ++bettor) {

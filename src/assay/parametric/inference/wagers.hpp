@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "assay/parametric/inference/affine_box.hpp"
 #include "assay/parametric/inference/contrast.hpp"
-#include "assay/parametric/inference/enclosure.hpp"
 #include "assay/parametric/inference/tally.hpp"
 
 namespace assay {
@@ -28,7 +28,7 @@ class Wagers {
   /// The logarithm of the mean wealth at a point where the functions have `values`.
   double log_wealth(std::span<const double> values) const;
   /// At most the least on a box.
-  double least_log_wealth(const Enclosure& box) const;
+  double least_log_wealth(const AffineBox& box) const;
 
  private:
   /// Each bettor stakes half of what the one before does, which suits a campaign four times as long.

@@ -9,9 +9,9 @@ namespace assay {
 
 /// A model's functions on a box, each as a linear function of the parameters plus a bounded error (affine
 /// arithmetic; Comba and Stolfi, 1993). Unlike intervals, it lets the terms of a sum cancel.
-class Enclosure {
+class AffineBox {
  public:
-  Enclosure(const Functions& functions, std::span<const ValueRange> box);
+  AffineBox(const Functions& functions, std::span<const ValueRange> box);
 
   std::span<const ValueRange> ranges() const { return ranges_; }
   /// By function: the middle of its linear part.

@@ -1,11 +1,11 @@
-#include "assay/parametric/inference/enclosure.hpp"
+#include "assay/parametric/inference/affine_box.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 namespace assay {
 
-Enclosure::Enclosure(const Functions& functions, std::span<const ValueRange> box)
+AffineBox::AffineBox(const Functions& functions, std::span<const ValueRange> box)
     : dimension_(box.size()),
       ranges_(enclose(functions, box)),
       middles_(functions.size()),
@@ -33,13 +33,13 @@ Enclosure::Enclosure(const Functions& functions, std::span<const ValueRange> box
   }
 }
 
-double Enclosure::radius(std::size_t function) {
+double AffineBox::radius(std::size_t function) {
   double sum = errors_[function];
   for (const double slope : slopes(function)) sum += std::abs(slope);
   return sum;
 }
 
-double Enclosure::greatest(std::span<const double> weights) const {
+double AffineBox::greatest(std::span<const double> weights) const {
   double by_ranges = 0;
   double by_slopes = 0;
   std::vector<double> slope(dimension_);
