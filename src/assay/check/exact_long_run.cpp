@@ -8,20 +8,23 @@ namespace {
 std::optional<Rational> exact_gain(const Objective& product, const ExactNumbers& numbers,
                                    const Recurrent& part, Effort& effort) {
   const int sign = product.direction == Direction::maximum ? 1 : -1;
-  GainEquations<Rational> equations{part.mdp};
+  std::vector<Rational> probability;
+  std::vector<Rational> reward;
+  std::vector<Rational> duration;
   std::vector<ChoiceId> policy;
   for (const StateId state : part.mdp.states()) {
     const StateId origin = part.state_origin[state];
-    equations.duration.push_back(numbers.sojourn(origin));
+    duration.push_back(numbers.sojourn(origin));
     policy.push_back(part.mdp.choices(state)[0]);
     for (const ChoiceId choice : part.mdp.choices(state)) {
-      equations.reward.emplace_back(sign * numbers.reward(origin, part.choice_origin[choice]));
+      reward.emplace_back(sign * numbers.reward(origin, part.choice_origin[choice]));
       for (const std::size_t transition : product.mdp.transitions(part.choice_origin[choice])) {
-        equations.probability.push_back(numbers.probability(transition));
+        probability.push_back(numbers.probability(transition));
       }
     }
   }
-  const auto found = maximise_gain(equations, policy, Rational(0), effort);
+  const auto found =
+      maximise_gain<Rational>({part.mdp, probability, reward, duration}, policy, Rational(0), effort);
   return found ? std::optional(Rational(sign * found->gain)) : std::nullopt;
 }
 

@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "assay/mdp/gain/policy_iteration.hpp"
 #include "assay/mdp/gain/recurrent.hpp"
 #include "assay/mdp/gain/sweeps.hpp"
+#include "assay/mdp/solver/anderson.hpp"
 #include "assay/mdp/solver/numbers.hpp"
 #include "assay/mdp/solver/range_watch.hpp"
 
@@ -12,7 +14,12 @@ namespace {
 
 constexpr std::size_t sweeps_between_looks = 8;
 /// Sweeps before elimination is first tried. Each later turn is four times longer.
-constexpr std::size_t first_turn = 256;
+constexpr std::size_t first_turn = 32;
+constexpr std::size_t last_turn_when_stuck = 8192;
+/// Extrapolation gets this many sweeps for each plain one.
+constexpr std::size_t guessing_share = 4;
+constexpr std::size_t rounds_between_proofs = 3;
+constexpr std::size_t least_operations_for_each_state = 30;
 /// As it may fail, elimination gets one operation for this many of the sweeps so far.
 constexpr std::size_t sweep_operations_for_each = 64;
 /// Enough for some hundred states.
@@ -49,22 +56,23 @@ class GainSolver {
   }
 
   Gain run() && {
-    std::optional<ChainSweeps> chain;
-    if (part_.is_chain() && !has_losses_) chain.emplace(part_);
+    if (part_.is_chain()) chain_.emplace(part_);
     std::size_t sweeps = 0;
     for (std::size_t turn = first_turn;; turn *= 4) {
       bool is_stuck = false;
-      for (; sweeps < turn && !is_stuck; sweeps += sweeps_between_looks) {
-        if (chain) chain->sweep(sweeps_between_looks);
-        const double noise = chain ? include(chain->bounds(), chain->noise()) : iterate();
-        if (is_narrow()) return std::move(best_);
+      for (; sweeps < turn && !is_stuck && !is_narrow(); sweeps += sweeps_between_looks) {
+        const double noise = iterate();
         is_stuck = best_.bounds.upper - best_.bounds.lower <= 2 * noise;
       }
+      if (is_narrow()) break;
       const std::size_t operations =
           free_operations + turn * mdp_.transition_count() / sweep_operations_for_each;
-      if (solve_in<long double>(operations) && (is_narrow() || solve_in<WideFloat>(operations / wide_cost)))
+      const bool may_finish = operations > least_operations_for_each_state * mdp_.state_count();
+      if (may_finish && solve_in<long double>(operations) &&
+          (is_narrow() || solve_in<WideFloat>(operations / wide_cost)))
         break;
-      if (is_stuck && (turn >= 16 * first_turn || is_narrow(default_precision))) break;
+      if (is_stuck && (turn >= last_turn_when_stuck || is_narrow(default_precision))) break;
+      if (!is_stuck && extrapolate(guessing_share * turn)) break;
     }
     return std::move(best_);
   }
@@ -73,8 +81,8 @@ class GainSolver {
   bool is_narrow(double precision = 0) const {
     const auto [lower, upper] = best_.bounds;
     const double size = std::min(std::abs(lower), std::abs(upper));
-    return upper - lower <=
-           std::max({std::max(precision, precision_) * size, cancelled_precision * cancelling_, least_value});
+    return std::isfinite(size) && upper - lower <= std::max({std::max(precision, precision_) * size,
+                                                             cancelled_precision * cancelling_, least_value});
   }
 
   double include(Bounds bounds, double noise) {
@@ -82,42 +90,82 @@ class GainSolver {
     return noise;
   }
 
-  template <class Number>
-  GainEquations<Number> equations_in() const {
-    return {mdp_,
-            {mdp_.probability.begin(), mdp_.probability.end()},
-            {part_.reward.begin(), part_.reward.end()},
-            {part_.duration.begin(), part_.duration.end()}};
-  }
+  GainEquations<double> rounded() const { return {mdp_, mdp_.probability, part_.reward, part_.duration}; }
 
-  double best_residual(StateId state) const {
+  double best_residual(StateId state, const std::vector<double>& bias) const {
     double best = -infinity;
     for (const ChoiceId choice : mdp_.choices(state))
-      best = std::max(best, rounded_->residual(state, choice, bias_));
+      best = std::max(best, rounded().residual(state, choice, bias));
     return best;
   }
 
-  /// Relative value iteration. Returns the width that rounding alone gives its bounds.
+  /// Returns the width that rounding alone gives the new bounds.
   double iterate() {
-    if (!rounded_) rounded_.emplace(equations_in<double>());
+    if (chain_ && !has_losses_) {
+      chain_->sweep(sweeps_between_looks);
+      return include(chain_->bounds(), chain_->noise());
+    }
     bias_.resize(mdp_.state_count());
-    std::vector<double> next(bias_.size());
+    sweep_bias(bias_);
+    return include_proof(bias_);
+  }
+
+  double include_proof(const std::vector<double>& bias) {
+    Proof proof = prove(rounded(), bias, rounding_);
+    if (proof.bounds.lower > best_.bounds.lower) best_.policy = std::move(proof.policy);
+    return include(proof.bounds, proof.noise);
+  }
+
+  /// Whether guessing at the bias gives narrow bounds within so many sweeps.
+  bool extrapolate(std::size_t sweeps) {
+    if (guess_.empty()) guess_ = bias_;
+    guess_.resize(mdp_.state_count());
+    Anderson anderson(std::vector<double>(guess_.size(), 1));
+    for (std::size_t round = 1; round * sweeps_between_looks <= sweeps; ++round) {
+      std::vector<double> next = guess_;
+      sweep_bias(next);
+      if (round % rounds_between_proofs == 0) {
+        const double noise = include_proof(next);
+        if (is_narrow() || best_.bounds.upper - best_.bounds.lower <= 2 * noise) break;
+      }
+      anderson.improve(guess_, next);
+      guess_ = std::move(next);
+    }
+    return is_narrow();
+  }
+
+  /// Some sweeps of relative value iteration.
+  void sweep_bias(std::vector<double>& bias) {
+    if (chain_) return sweep_chain_bias(bias);
+    std::vector<double> next(bias.size());
     for (std::size_t sweep = 0; sweep < sweeps_between_looks; ++sweep) {
       poll_.after(mdp_.transition_count());
       std::optional<double> drift;
       for (const StateId state : mdp_.states()) {
-        next[state] = bias_[state];
+        next[state] = bias[state];
         if (part_.duration[state] == 0) continue;
-        const double rate = best_residual(state) / part_.duration[state];
+        const double rate = best_residual(state, bias) / part_.duration[state];
         if (!drift) drift = rate;
         next[state] += step_share * shortest_ * (rate - *drift);
       }
-      bias_.swap(next);
-      for (const StateId state : instants_) bias_[state] += best_residual(state);
+      bias.swap(next);
+      for (const StateId state : instants_) bias[state] += best_residual(state, bias);
     }
-    const Proof proof = prove(*rounded_, bias_, rounding_);
-    if (proof.bounds.lower > best_.bounds.lower) best_.policy = proof.policy;
-    return include(proof.bounds, proof.noise);
+  }
+
+  /// Without choices the sweeps are linear, so the gain that keeps the bias level can be taken off
+  /// afterwards.
+  void sweep_chain_bias(std::vector<double>& bias) {
+    if (swept_time_.empty()) {
+      swept_time_.resize(bias.size());
+      chain_->accumulate(part_.duration, swept_time_, sweeps_between_looks);
+    }
+    const auto total = [](const std::vector<double>& values) {
+      return std::reduce(values.begin(), values.end());
+    };
+    chain_->accumulate(part_.reward, bias, sweeps_between_looks);
+    const double gain = total(bias) / total(swept_time_);
+    for (const StateId state : mdp_.states()) bias[state] -= gain * swept_time_[state];
   }
 
   struct Proof {
@@ -173,7 +221,13 @@ class GainSolver {
   template <class Number>
   bool solve_in(std::size_t operations) {
     const auto unit = static_cast<double>(std::numeric_limits<Number>::epsilon());
-    const GainEquations<Number> equations = equations_in<Number>();
+    const auto widened = [](const std::vector<double>& numbers) {
+      return std::vector<Number>(numbers.begin(), numbers.end());
+    };
+    const std::vector<Number> probability = widened(mdp_.probability);
+    const std::vector<Number> reward = widened(part_.reward);
+    const std::vector<Number> duration = widened(part_.duration);
+    const GainEquations<Number> equations{mdp_, probability, reward, duration};
     std::vector<ChoiceId> policy = best_.policy;
     Effort effort{operations};
     const RangeWatch range;
@@ -209,8 +263,10 @@ class GainSolver {
   bool has_losses_ = false;
   double cancelling_ = 0;  ///< With rewards of both signs: a bound on the gain of their sizes.
 
-  std::optional<GainEquations<double>> rounded_;
+  std::optional<ChainSweeps> chain_;
+  std::vector<double> swept_time_;
   std::vector<double> bias_;
+  std::vector<double> guess_;
   Gain best_{{-infinity, infinity}};
   StopPoll poll_;
 };

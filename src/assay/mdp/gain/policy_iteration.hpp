@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "assay/mdp/solver/elimination.hpp"
@@ -11,9 +12,9 @@ namespace assay {
 template <class Number>
 struct GainEquations {
   const Mdp& graph;
-  std::vector<Number> probability;
-  std::vector<Number> reward;
-  std::vector<Number> duration;
+  std::span<const Number> probability;
+  std::span<const Number> reward;
+  std::span<const Number> duration;
 
   /// What a visit earns, counting the change in `bias`.
   Number residual(StateId state, ChoiceId choice, const std::vector<Number>& bias) const {
@@ -58,7 +59,7 @@ std::optional<GainAndBias<Number>> evaluate_gain(const GainEquations<Number>& eq
   chain.end_state();
   std::optional<std::vector<Number>> bias = Elimination<Number>(cycle, only, effort).values();
   if (!bias) return std::nullopt;
-  cycle.gain = equations.duration;
+  cycle.gain.assign(equations.duration.begin(), equations.duration.end());
   const std::optional<std::vector<Number>> time = Elimination<Number>(cycle, only, effort).values();
   if (!time) return std::nullopt;
   const Number gain = (*bias)[reference] / (*time)[reference];

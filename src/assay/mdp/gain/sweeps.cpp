@@ -60,6 +60,21 @@ void ChainSweeps::sweep(std::size_t times) {
   }
 }
 
+void ChainSweeps::accumulate(const std::vector<double>& earnings, std::vector<double>& values,
+                             std::size_t times) {
+  for (; times > 0; --times) {
+    poll_.after(mdp_.transition_count());
+    for (std::size_t place = 0; place < values.size(); ++place) {
+      const StateId state = state_at(place);
+      double sum = earnings[state];
+      for (const std::size_t transition : mdp_.transitions(ChoiceId(state))) {
+        sum += mdp_.probability[transition] * values[mdp_.target[transition]];
+      }
+      values[state] = inertia * values[state] + (1 - inertia) * sum;
+    }
+  }
+}
+
 Bounds ChainSweeps::bounds() const {
   Bounds range{infinity, 0};
   for (const auto& [reward, duration] : visits_) {

@@ -20,6 +20,9 @@ class ChainSweeps {
   /// The width that rounding alone gives the bounds.
   double noise() const { return 2 * error() * bounds().upper; }
 
+  /// Sweeps `values` in the same way, with each visit adding its `earnings`.
+  void accumulate(const std::vector<double>& earnings, std::vector<double>& values, std::size_t times);
+
  private:
   struct Visit {
     double reward = 0;

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "assay/base/stopping.hpp"
+#include "assay/mdp/solver/anderson.hpp"
 #include "assay/mdp/solver/equations.hpp"
 
 namespace assay {
@@ -17,6 +18,12 @@ constexpr double sweeps_worth_eliminating = 1500;
 constexpr std::size_t elimination_cost = 64;
 /// Elimination may always take this much, which is enough for a few dozen states.
 constexpr std::size_t least_operations = 20'000;
+
+/// Extrapolation starts after this many sweeps, if many more are to go.
+constexpr std::size_t sweeps_before_guessing = 30;
+constexpr double sweeps_worth_guessing = 60;
+constexpr std::size_t sweeps_between_guesses = 8;
+constexpr std::size_t most_sweeps_of_guessing = 1500;
 
 /// Each step of an upper bound earns this, which is more than underflow can take from it. Otherwise a loop
 /// that is left too seldom for a double would pass for one that is never left.
@@ -42,9 +49,34 @@ class Iteration {
       rate_ = change / change_;
       change_ = change;
       if (change > 0 && (change > tolerance_ || change * rate_ > tolerance_ * (1 - rate_))) continue;
-      if (confirm_upper()) return true;
+      if (confirm_upper(lower_, slack_)) return true;
       tolerance_ /= 4;
       if (change == 0) slack_ = std::min(4 * slack_, widest_slack_);
+    }
+    return false;
+  }
+
+  /// Extrapolates, and proves bounds round the guess. If that fails, it has only cost time.
+  bool guess_until(std::size_t limit) {
+    Anderson anderson(lower_);
+    std::vector<double> point = lower_;
+    for (double tolerance = slack_ / 4; sweeps_ < limit;) {
+      std::vector<double> next = point;
+      for (std::size_t sweep = 0; sweep < sweeps_between_guesses; ++sweep) {
+        count_sweep();
+        for (const StateId state : equations_.unknowns()) next[state] = best_value(state, next);
+      }
+      anderson.improve(point, next);
+      double change = 0;
+      for (const StateId state : equations_.unknowns()) {
+        if (!(next[state] >= lower_[state])) next[state] = lower_[state];
+        if (next[state] > least_value)
+          change = std::max(change, std::abs(next[state] - point[state]) / next[state]);
+      }
+      point = std::move(next);
+      if (change > tolerance) continue;
+      if (confirm_upper(point, slack_ / 2) && confirm_lower(point, slack_ / 2)) return true;
+      tolerance /= 8;
     }
     return false;
   }
@@ -92,9 +124,28 @@ class Iteration {
     return change;
   }
 
-  bool confirm_upper() {
-    upper_ = lower_;
-    for (double& value : upper_) value = value * (1 + slack_) + least_value;
+  /// Values that no sweep lowers lie below the solution.
+  bool confirm_lower(std::vector<double> guess, double slack) {
+    for (double& value : guess) value = value < least_value ? 0 : value * (1 - slack);
+    for (const std::size_t limit = sweeps_ + sweeps_ / 2 + 4; sweeps_ < limit;) {
+      count_sweep();
+      bool rises = false;
+      bool falls = false;
+      for (const StateId state : equations_.unknowns()) {
+        const double value = std::min(best_value(state, guess) * (1 - rounding_), greatest_value);
+        rises = rises || value > guess[state];
+        falls = falls || value < guess[state];
+        if (value >= least_value) guess[state] = std::max(guess[state], value);
+      }
+      if (!falls) lower_ = std::move(guess);
+      if (!falls || !rises) return !falls;
+    }
+    return false;
+  }
+
+  bool confirm_upper(const std::vector<double>& guess, double slack) {
+    upper_ = guess;
+    for (double& value : upper_) value = value * (1 + slack) + least_value;
     upper_.back() = 0;
     for (const std::size_t limit = sweeps_ + sweeps_ / 2 + 4; sweeps_ < limit;) {
       count_sweep();
@@ -142,6 +193,12 @@ std::vector<ChoiceId> greedy_choices(const Equations& equations, const std::vect
 
 Solution solve(const Equations& equations, double precision) {
   Iteration iteration(equations, precision);
+  for (std::size_t plain = sweeps_before_guessing; plain < first_patience; plain += sweeps_before_guessing) {
+    if (iteration.run_until(plain)) return std::move(iteration).solution();
+    if (iteration.sweeps_to_go() < sweeps_worth_guessing) continue;
+    if (iteration.guess_until(most_sweeps_of_guessing)) return std::move(iteration).solution();
+    break;
+  }
   for (std::size_t patience = first_patience; !iteration.run_until(patience); patience *= patience_growth) {
     const double to_go = iteration.sweeps_to_go();
     if (to_go + patience < sweeps_worth_eliminating) continue;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <functional>
 
 #include "assay/base/stopping.hpp"
 #include "assay/mdp/solver/block.hpp"
@@ -8,6 +9,8 @@ namespace {
 
 /// Rounding leaves iteration no room to do better than this.
 constexpr double finest_precision = 1e-13;
+
+constexpr std::size_t least_states_to_reorder = 1000;
 
 /// How far the upper bounds of a block's exits lie above their lower bounds. The block's values are monotone
 /// and linear in them, so it is solved for the lower bounds alone and inherits this.
@@ -43,7 +46,7 @@ class TopologicalSolver {
     for (std::size_t component = 0; component < components_.count(); ++component) {
       const std::span<const StateId> states = components_[component];
       poll.after(states.size());
-      states.size() == 1 ? solve_state(states.front()) : solve_block(states);
+      states.size() == 1 ? solve_state(states.front()) : solve_block(sweep_order(states));
     }
     if (!stays_.empty()) complete_choices(problem_, std::move(stays_), solution_);
     return std::move(solution_);
@@ -142,6 +145,31 @@ class TopologicalSolver {
     const std::size_t size = equations.mdp.state_count();
     if (size > 1 && precision_ != qualitative) return solve(equations, precision_);
     return {std::vector<double>(size), std::vector(size, infinity), std::vector<ChoiceId>(size)};
+  }
+
+  /// The sum of the chances to step to a state that comes earlier in this order.
+  double weight_of_earlier(std::span<const StateId> order) {
+    local_.resize(mdp_.state_count());
+    double weight = 0;
+    for (const StateId state : order) {
+      for (const std::size_t transition : transitions_of(state)) {
+        if (local_[mdp_.target[transition]].exists()) weight += mdp_.probability[transition];
+      }
+      local_[state] = state;
+    }
+    for (const StateId state : order) local_[state] = {};
+    return weight;
+  }
+
+  /// Models are mostly numbered breadth first. Backwards, that order carries news about as far in a sweep as
+  /// the search's own does, and keeps neighbours close in memory.
+  std::vector<StateId> sweep_order(std::span<const StateId> states) {
+    std::vector<StateId> order(states.begin(), states.end());
+    if (states.size() < least_states_to_reorder) return order;
+    std::ranges::sort(order, std::greater());
+    if (weight_of_earlier(order) < 0.8 * weight_of_earlier(states))
+      order.assign(states.begin(), states.end());
+    return order;
   }
 
   void solve_block(std::span<const StateId> states) {
