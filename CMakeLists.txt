@@ -20,11 +20,14 @@ list(REMOVE_ITEM CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES "$ENV{CONDA_PREFIX}/incl
 find_package(Boost CONFIG REQUIRED COMPONENTS graph process)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(Eigen3 CONFIG REQUIRED)
+find_package(EXPAT REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
+find_package(simdjson CONFIG REQUIRED)
 find_package(TBB CONFIG REQUIRED)
 find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(spot REQUIRED IMPORTED_TARGET libspot)
 
@@ -44,7 +47,12 @@ target_include_directories(assay PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/
 target_compile_features(assay PUBLIC cxx_std_23)
 target_link_libraries(
   assay PRIVATE Boost::graph Boost::process Eigen3::Eigen fmt::fmt hwy::hwy nlohmann_json::nlohmann_json
-                PkgConfig::spot TBB::tbb Threads::Threads)
+                PkgConfig::spot TBB::tbb Threads::Threads EXPAT::EXPAT ZLIB::ZLIB $<LINK_ONLY:simdjson::simdjson>)
+# One file uses simdjson, whose header is large and whose macros concern no other.
+set_source_files_properties(
+  src/assay/formats/events/json_lines.cpp
+  PROPERTIES COMPILE_DEFINITIONS $<TARGET_PROPERTY:simdjson::simdjson,INTERFACE_COMPILE_DEFINITIONS>
+             INCLUDE_DIRECTORIES $<TARGET_PROPERTY:simdjson::simdjson,INTERFACE_INCLUDE_DIRECTORIES>)
 
 # Most of a build goes to parsing and instantiating the same headers, which a folder's files then share.
 function(compile_by_folder target)

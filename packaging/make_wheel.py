@@ -30,10 +30,13 @@ CARRIED = (
     "eigen",
     "fmt",
     "libboost",
+    "libexpat",
     "libhwy",
     "libstdcxx",
+    "libzlib",
     "nanobind",
     "nlohmann_json",
+    "simdjson",
     "spot",
     "tbb",
 )

@@ -32,12 +32,15 @@ requirements:
     - scikit-build-core
     - cli11
     - eigen
+    - expat
     - fmt
     - libboost-devel
     - libhwy
     - nlohmann_json
+    - simdjson
     - spot
     - tbb-devel
+    - zlib
   run:
     - python
     - graphviz

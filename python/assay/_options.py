@@ -25,6 +25,8 @@ class CommonOptions(TypedDict, total=False):
 
 
 class TraceOptions(TypedDict, total=False):
+    columns: str | Mapping[str, object]
+    """Such as `{"run": "session", "output": "status", "time": "ts"}`."""
     mealy: bool
     chain: bool
     literal: bool

@@ -2,7 +2,9 @@
 
 import csv
 import itertools
+import numbers
 import os
+import sys
 from collections.abc import Iterable, Mapping, Set
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
@@ -13,12 +15,12 @@ from assay._symbols import symbol
 Kind: TypeAlias = Literal["mdp", "mealy", "chain"]
 
 
-def record_settings(traces: Any, kind: Kind, scratch: Path) -> dict[str, Any]:
-    """The engine's `files`, or its `next_run`, which takes runs one by one and keeps none."""
+def record_settings(traces: Any, kind: Kind) -> dict[str, Any]:
+    """The engine's `files`, its `frame`, or its `next_run`, which takes runs one by one."""
     if isinstance(traces, str | os.PathLike):
         return {"files": [os.fspath(traces)]}
     if hasattr(traces, "columns"):
-        return {"files": [_frame_file(traces, scratch / "data-frame.csv")]}
+        return {"frame": FrameSource(traces)}
     if isinstance(traces, Mapping):
         raise InputError("a table of steps must be a data frame: pass pandas.DataFrame(table)")
     if not isinstance(traces, Iterable):
@@ -33,18 +35,18 @@ def record_settings(traces: Any, kind: Kind, scratch: Path) -> dict[str, Any]:
     return {"next_run": lambda: next(runs, None)}
 
 
-def record_file(traces: Any, kind: Kind, scratch: Path) -> str:
-    """The same runs as one file."""
-    scratch = scratch / "test"
-    scratch.mkdir()
-    settings = record_settings(traces, kind, scratch)
+def test_settings(traces: Any, kind: Kind, scratch: Path) -> dict[str, Any]:
+    """Held-out runs, as one file or a frame."""
+    settings = record_settings(traces, kind)
+    if "frame" in settings:
+        return {"test": "", "test_frame": settings["frame"]}
     if "files" in settings:
         if len(settings["files"]) > 1:
             raise InputError("test= takes one file")
-        return str(settings["files"][0])
-    with (scratch / "runs.csv").open("w", newline="", encoding="utf-8") as file:
+        return {"test": settings["files"][0]}
+    with (scratch / "test.csv").open("w", newline="", encoding="utf-8") as file:
         csv.writer(file, quoting=csv.QUOTE_ALL).writerows(iter(settings["next_run"], None))
-    return file.name
+    return {"test": file.name}
 
 
 def _symbols_of(run: Any, kind: Kind) -> list[str]:
@@ -72,17 +74,42 @@ def _is_pair(item: object) -> bool:
 
 
 def _cell(value: object) -> str:
-    return "" if value is None or value != value else symbol(value)
+    pandas = sys.modules.get("pandas")
+    is_missing = value is None or (pandas is not None and value is pandas.NA) or value != value
+    return "" if is_missing else symbol(value)
 
 
-def _frame_file(frame: Any, path: Path) -> str:
-    """A data frame is read as the file that it would be saved as."""
-    if not hasattr(frame, "convert_dtypes"):
-        raise InputError("a data frame must be one of pandas; most others have `to_pandas()`")
-    if any(name is not None for name in frame.index.names):
-        frame = frame.reset_index(drop=any(name in frame.columns for name in frame.index.names))
-    # A gap turns a column of whole numbers into one of floats; `convert_dtypes` turns it back.
-    cells = frame.convert_dtypes().astype(object)
-    cells = cells.where(cells.notna(), "").map(symbol)
-    cells.to_csv(path, index=False, header=all(isinstance(name, str) for name in frame.columns))
-    return str(path)
+class FrameSource:
+    """Hands the engine the columns that it asks for, a block of rows at a time."""
+
+    def __init__(self, frame: Any) -> None:
+        if not hasattr(frame, "iloc"):
+            raise InputError("a data frame must be one of pandas; most others have `to_pandas()`")
+        index = frame.index
+        levels = [at for at, name in enumerate(index.names) if name is not None and name not in frame.columns]
+        self._columns = [index.get_level_values(at).to_series() for at in levels]
+        self._columns += [column for _, column in frame.items()]
+        self.names = [str(column.name).strip() for column in self._columns]
+        self.has_header = all(isinstance(name, str) for name in frame.columns)
+        self.rows = len(frame)
+
+    def block(self, column: int, first: int, last: int) -> tuple[list[Any], str | None]:
+        """The values, and for dates their zone. Those are then nanoseconds since 1970."""
+        values = self._columns[column].iloc[first:last]
+        if values.dtype.kind == "M":
+            try:
+                dates = values.dt.as_unit("ns")
+            except ValueError as error:
+                raise InputError(f"the column {self.names[column]!r} has a date out of range") from error
+            return dates.to_numpy("datetime64[ns]").view("int64").tolist(), "Z" if dates.dt.tz else ""
+        if values.dtype.kind == "m":
+            values = values.dt.total_seconds()
+        elif values.dtype == "float32":  # As a double, 0.1 would gain digits.
+            values = values.astype(str).astype(float)
+        return values.tolist(), None
+
+    @staticmethod
+    def cell(value: object) -> str:
+        """A gap turns a column of whole numbers into one of floats, so `1.0` is `1`."""
+        text = _cell(value)
+        return text.removesuffix(".0") if isinstance(value, numbers.Real) else text

@@ -14,7 +14,7 @@ from assay._drivers import Supply, is_factory, listed_inputs
 from assay._errors import InputError
 from assay._models import Model, Strategy
 from assay._progress import Listener
-from assay._records import Kind, record_file, record_settings
+from assay._records import Kind, record_settings, test_settings
 from assay._runners import DirectRunner, Runner, ThreadRunner
 from assay._symbols import symbol
 from assay._systems import Address, Command, Simulation
@@ -52,10 +52,10 @@ class Settings(ExitStack):
             self.add_records(traces)
 
     def add_records(self, traces: object) -> None:
-        self.values |= record_settings(traces, self._kind, self._scratch)
+        self.values |= record_settings(traces, self._kind)
 
     def add_test_file(self, traces: object) -> None:
-        self.values["test"] = record_file(traces, self._kind, self._scratch)
+        self.values |= test_settings(traces, self._kind, self._scratch)
 
     def add_system(self, system: object) -> None:
         if "client" in self._options and not is_factory(system):
@@ -99,6 +99,8 @@ class Settings(ExitStack):
                 if not isinstance(value, Iterable):
                     raise InputError(f"{name} must be one text or a list of them, not {value!r}")
                 return [value] if isinstance(value, str) else list(value)
+            case "columns", Mapping():
+                return ",".join(f"{part}={column}" for part, column in value.items() if column is not None)
             case "constants" | "truth" | "cost", Mapping():
                 return ",".join(symbol({key: number}) for key, number in value.items())
             case "budget" | "runs" | "run_length" | "jobs", float() if value.is_integer():

@@ -7,6 +7,7 @@
 
 #include <memory>
 
+#include "assay/formats/frame.hpp"
 #include "assay/system/runner.hpp"
 
 namespace assay::python {
@@ -36,6 +37,9 @@ class Interruption {
 
 /// Forwards to a Python object with the methods of `Runner`. Both arguments must outlive it.
 std::shared_ptr<Runner> python_runner(nb::handle runner, Interruption& interruption);
+
+/// Reads from a Python `FrameSource`, which must outlive it.
+std::shared_ptr<const Frame> python_frame(nb::handle source);
 
 void bind_jobs(nb::module_& module);
 void bind_findings(nb::module_& module);

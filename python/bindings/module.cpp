@@ -21,7 +21,11 @@ std::string keyword_spelling(std::string_view name, std::string_view value) {
   const auto found = other_names.find(name);
   const std::string keyword = found != other_names.end() ? found->second : replaced(name, "-", "_") + '=';
   if (value.empty() || (to_number(value) && name != "reward")) return keyword + std::string(value);
-  return keyword + '"' + std::string(value) + '"';
+  // A value may come in a shell's quotes.
+  const bool is_quoted = value.size() > 1 && value.starts_with('\'') && value.ends_with('\'');
+  const std::string text =
+      is_quoted ? replaced(value.substr(1, value.size() - 2), R"('\'')", "'") : std::string(value);
+  return keyword + '"' + replaced(replaced(text, "\\", "\\\\"), "\"", "\\\"") + '"';
 }
 
 std::string for_python(std::string_view message) {
@@ -44,6 +48,7 @@ class Call {
   void read(LearnOptions& options) {
     read_campaign(options);
     set("test", options.test);
+    if (settings_.contains("test_frame")) options.test_frame = python_frame(settings_["test_frame"]);
   }
 
   void read(CheckOptions& options) {
@@ -150,6 +155,8 @@ class Call {
 
   void read_records(RecordOptions& records) {
     set("files", records.files);
+    if (settings_.contains("frame")) records.frame = python_frame(settings_["frame"]);
+    set("columns", records.columns);
     set("mealy", records.mealy);
     set("chain", records.chain);
     set("literal", records.literal);

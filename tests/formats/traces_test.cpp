@@ -44,6 +44,7 @@ TEST(Traces, ReadTheSameHoweverTheyWereSaved) {
 TEST(Traces, TablesMayHaveTitlesOtherColumnsAndMixedRuns) {
   EXPECT_EQ(read("Link test, December\n\n" + table), clean);
   EXPECT_EQ(read(table + table), clean + clean);
+  EXPECT_EQ(read(table + "output,run,input\nidle,9,\nok,9,send\n"), clean + "idle,send,ok\n");
   EXPECT_EQ(read("Output,time,RUN,Input\na,1,p,\nb,2,q,\nc,3,p,x\nd,4,q,y\n"), "a,x,c\nb,y,d\n");
   EXPECT_EQ(read("run,input,output\n1,,a\n,x,b\n2,,a\n,y,c\n"), "a,x,b\na,y,c\n");
 }
@@ -74,12 +75,44 @@ TEST(Traces, ThatCouldBeReadTwoWaysAreRefusedWithTheOption) {
   EXPECT_TRUE(refuses("x,a,y,b\nx,b\n", "--mealy"));
   EXPECT_TRUE(refuses("a,a,b,b,a\na,b,a\n", "--chain"));
   EXPECT_EQ(read("a,a,b,b,a\na,b,a\n", {.literal = true}), "a,a,b,b,a\na,b,a\n");
-  EXPECT_TRUE(refuses(clean, "leave out --mealy", {.kind = TraceKind::mealy}));
+  EXPECT_TRUE(refuses(clean, "leave out [[--mealy]]", {.kind = TraceKind::mealy}));
   EXPECT_TRUE(refuses("t=1,5;go;t=2,5\n", "--separator"));
   EXPECT_EQ(read("t=1,5;go;t=2,5\n", {.separator = ";"}), "\"t=1,5\",go,\"t=2,5\"\n");
   EXPECT_TRUE(refuses(replaced(clean, ",", " "), "--separator"));
   EXPECT_TRUE(refuses("Link test, December\n" + clean, ":1: this line shares no symbol"));
-  EXPECT_TRUE(refuses(clean + clean + clean + "Total,12\n", ":13: the last line shares no symbol"));
+  EXPECT_TRUE(refuses(clean + clean + clean + "Total,12\n", ":13: this line shares no symbol"));
+}
+
+TEST(Traces, TitlesAreFoundAnywhere) {
+  const std::string many = replaced("xxxxxxxx", "x", clean);
+  for (const std::string title : {"Second day\n", "Day,2\n", "Night shift,rig B,December\n"}) {
+    EXPECT_TRUE(refuses(many + title + many, ":33: this line shares no symbol"));
+    EXPECT_TRUE(refuses(many + title + many + title + many, ":33: this line shares no symbol"));
+  }
+  const std::string pages = replaced("xxxxxxxxxxxx", "x", "home,cart\n");
+  EXPECT_TRUE(refuses(pages + "Tuesday\n" + pages, ":13: this line", {.kind = TraceKind::chain}));
+  EXPECT_NO_THROW(read(pages + "faq,home\nblog\n" + pages, {.kind = TraceKind::chain}));
+  EXPECT_NO_THROW(read(many + "!died\n" + many + "!died\n"));
+  EXPECT_EQ(read(many + "off\n" + many, {.literal = true}), many + "off\n" + many);
+  const std::string cards = replaced("?a,go,?\n?b,go,?\n?c,go,?\n?d,go,?\n", "go,?", "go,won");
+  const std::string deals =
+      replaced(cards, "?", "red ") + replaced(cards, "?", "blue ") + replaced(cards, "?", "tan ");
+  EXPECT_EQ(read(deals + deals), deals + deals);
+  EXPECT_TRUE(refuses("output,input,run\na,,1\nTuesday\nb,x,1\n", ":3: this event has no 'run'"));
+}
+
+TEST(Traces, TablesAndCountedWordsAreNoRunsWhateverTheKind) {
+  std::string steps;
+  for (int row = 0; row < 30; ++row)
+    steps += std::to_string(row / 2) + (row % 3 == 0 ? ",get,ok\n" : ",put,no\n");
+  const std::string words = "3 2\n1 3 a b a\n0 1 b\n1 2 a a\n";
+  for (const TraceKind kind : {TraceKind::mdp, TraceKind::mealy, TraceKind::chain}) {
+    EXPECT_TRUE(refuses("trial,cmd,reply\n" + steps, "--columns run=trial,input=cmd,output=reply", {kind}));
+    EXPECT_TRUE(refuses("Rig B\na,b,c\n" + steps, ":2: this is a table", {kind}));
+    EXPECT_TRUE(refuses("# trial,cmd,reply\n" + steps, "ids or times", {kind}));
+    EXPECT_TRUE(refuses(words, "Abbadingo", {kind}));
+    EXPECT_TRUE(refuses("# " + words, "Abbadingo", {.kind = kind, .separator = " "}));
+  }
 }
 
 TEST(Traces, FaultsHaveTheirLine) {
@@ -89,7 +122,7 @@ TEST(Traces, FaultsHaveTheirLine) {
   EXPECT_TRUE(refuses(clean + "idle,\"send,ok\n" + clean, ":5: a quote opens"));
   EXPECT_TRUE(refuses(clean + "idle,send,caf\xE9\n", ":5: 'caf\\xe9' is not UTF-8"));
   EXPECT_TRUE(refuses(clean + "!disabled,send,ok\n", ":5: a run cannot start"));
-  EXPECT_TRUE(refuses(table + "5,send,ok\n", ":11: run '5' starts with an input"));
+  EXPECT_TRUE(refuses(table + "5,send,ok\n", ":11: this run starts with an input"));
   EXPECT_TRUE(refuses(std::string_view("\xFF\xFEi\0d\0", 6), "UTF-16"));
 
   const ScratchFile file("\n" + clean);

@@ -1,11 +1,14 @@
 #include "assay/base/files.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdio>
 #include <filesystem>
 #include <optional>
 #include <system_error>
@@ -31,7 +34,8 @@ void require_utf8_start(std::string_view start, const std::string& path) {
     throw InputError(fmt::format("{} is in UTF-16; save it as UTF-8", path));
   }
   if (start.substr(0, 16).contains('\0')) {
-    throw InputError(fmt::format("{} is not UTF-8 text: is it compressed, a workbook, or in UTF-16?", path));
+    throw InputError(fmt::format(
+        "{} is not UTF-8 text: is it a workbook, an archive other than gzip, or in UTF-16?", path));
   }
 }
 
@@ -107,16 +111,30 @@ class Draft {
 }  // namespace
 
 TextFile::TextFile(const std::string& path)
-    : path_(path), file_(std::fopen(path.c_str(), "rb"), std::fclose) {
-  if (!file_) fail("read", path);
+    : path_(path == "-" ? "standard input" : path),
+      file_(
+          path == "-" ? gzdopen(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "rb") : gzopen(path.c_str(), "rbe"),
+          gzclose) {
+  if (!file_) fail("read", path_);
+  // zlib reads straight into a piece that is at least twice its buffer.
+  gzbuffer(file_.get(), piece_size / 2);
+}
+
+bool TextFile::is_compressed() const {
+  return gzdirect(file_.get()) == 0;
 }
 
 bool TextFile::read_more(std::string& text) {
   const std::size_t kept = text.size();
   text.resize(kept + piece_size);
-  const std::size_t count = std::fread(text.data() + kept, 1, piece_size, file_.get());
+  const int count = gzread(file_.get(), text.data() + kept, piece_size);
+  int fault = Z_OK;
+  gzerror(file_.get(), &fault);
+  if (fault == Z_ERRNO) fail("read", path_);
+  if (fault != Z_OK)
+    throw InputError(
+        fmt::format("{} is gzipped, but {}", path_, fault == Z_BUF_ERROR ? "cut off" : "damaged"));
   text.resize(kept + count);
-  if (std::ferror(file_.get()) != 0) fail("read", path_);
   if (std::exchange(at_start_, false)) {
     const std::string_view start = std::string_view(text).substr(kept);
     require_utf8_start(start, path_);

@@ -1,28 +1,32 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdio>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
 
 #include "assay/base/error.hpp"
 
+struct gzFile_s;
+
 namespace assay {
 
 inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 /// A UTF-8 file or pipe, read piece by piece. It drops a byte-order mark and refuses UTF-16 and binary data.
+/// It may be gzipped, and `-` is standard input.
 class TextFile {
  public:
   explicit TextFile(const std::string& path);
 
   /// Adds the next piece to `text`; false if there was none.
   bool read_more(std::string& text);
+  bool is_compressed() const;
 
  private:
   std::string path_;
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
   bool at_start_ = true;
 };
 

@@ -51,6 +51,11 @@ class Campaign {
   void advise(const Run& run);
   /// A run from elsewhere. It only trains, and costs no budget.
   void add_recorded(const Run& run);
+  /// The caller has interrupted while the recorded runs were being read.
+  [[noreturn]] void give_up() {
+    was_interrupted_ = true;
+    throw Interrupted();
+  }
   /// Takes up what the log holds, if there is one.
   void resume();
   /// Experiments until the inquiry has nothing to ask, the budget or the time is spent, the system fails or

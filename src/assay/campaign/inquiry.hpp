@@ -23,6 +23,8 @@ struct Terms {
   std::optional<std::uint32_t> run_length;
   /// False if there are recorded runs alone.
   bool has_system = true;
+  /// What the recorded runs cover, such as `2026-03-01 08:00:00 to 2026-03-31 17:30:00`. Empty without times.
+  std::string period;
   std::function<void(const std::string&)> warn = [](const std::string&) {};
   Costs costs;  ///< `budget` and `Allowance::steps_left` are in these units.
 };

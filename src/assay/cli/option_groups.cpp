@@ -59,7 +59,9 @@ OptionGroup limit_options(ExperimentOptions& limits) {
 OptionGroup record_options(RecordOptions& records) {
   return {
       "Trace files",
-      {flag("--mealy", records.mealy, "Runs have no initial output"),
+      {option("--columns", "run=A,output=B", records.columns,
+              "Which columns or fields of an event log are the run, input, output and time"),
+       flag("--mealy", records.mealy, "Runs have no initial output"),
        flag("--chain", records.chain, "Runs have outputs alone"),
        option("--disabled-output", "TEXT", records.disabled_output, "Read this output as a refused input"),
        option("--separator", "CHAR", records.separator, "What stands between symbols: a character, or tab"),

@@ -9,11 +9,13 @@ namespace {
 
 /// The test file is laid out like the recorded runs.
 TestRuns held_out_runs(const LearnOptions& options) {
-  if (options.test.empty()) return {};
+  if (options.test.empty() && !options.test_frame) return {};
   RecordOptions records = options.records;
-  records.files = {options.test};
+  records.files.assign(options.test.empty() ? 0 : 1, options.test);
+  records.frame = options.test_frame;
   records.next_run = nullptr;
-  return read_test_runs(records, options.callbacks, Absorbing(options.absorbing));
+  return read_test_runs(records, options.callbacks, Absorbing(options.absorbing),
+                        parse_measures(options.measures));
 }
 
 }  // namespace

@@ -15,6 +15,7 @@
 
 namespace assay {
 
+struct Frame;
 class Runner;
 struct Model;
 struct Source;
@@ -50,14 +51,16 @@ struct RecordOptions {
   std::vector<std::string> files;
   /// Runs of the caller's own, laid out like the lines of a file. It returns none after the last.
   std::function<std::optional<std::vector<std::string>>()> next_run;
+  std::shared_ptr<const Frame> frame;  ///< A table of the caller's own.
 
+  std::string columns;
   bool mealy = false;
   bool chain = false;
   bool literal = false;
   std::string disabled_output;
   std::string separator;
 
-  bool names_some() const { return !files.empty() || next_run; }
+  bool names_some() const { return !files.empty() || next_run || frame; }
 };
 
 /// Names one use of the system, or none for the worst.
@@ -122,6 +125,7 @@ struct VerifyOptions : CampaignOptions {
 
 struct LearnOptions : CampaignOptions {
   std::string test;  ///< Held-out runs, to be scored under the learned model.
+  std::shared_ptr<const Frame> test_frame;
 };
 
 struct CheckOptions : CommonOptions {

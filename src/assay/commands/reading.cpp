@@ -1,14 +1,10 @@
 #include "assay/commands/reading.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <iterator>
-#include <utility>
 
 #include "assay/base/files.hpp"
 #include "assay/formats/models/syntaxes.hpp"
-#include "assay/formats/traces.hpp"
 #include "assay/language/build.hpp"
 
 namespace assay {
@@ -20,24 +16,7 @@ TraceKind trace_kind(const RecordOptions& options) {
   return options.chain ? TraceKind::chain : TraceKind::mdp;
 }
 
-Run run_of_symbols(std::span<const std::string> symbols, const TraceOptions& options, Alphabet& alphabet) {
-  if (symbols.empty() || std::ranges::contains(symbols, "")) throw InputError("it is empty, or has a gap");
-  const auto take = [&]() -> std::string_view {
-    if (symbols.empty()) throw InputError("its last input has no output");
-    return std::exchange(symbols, symbols.subspan(1)).front();
-  };
-  const auto take_output = [&] {
-    const std::string_view text = take();
-    return text == options.disabled_output ? disabled_output : alphabet.outputs.intern(text);
-  };
-  Run run{options.kind == TraceKind::mealy ? alphabet.outputs.intern(blank_output) : take_output()};
-  if (run.initial == disabled_output) throw InputError("it starts with a refusal");
-  while (!symbols.empty()) {
-    const InputId input = alphabet.inputs.intern(options.kind == TraceKind::chain ? chain_input : take());
-    run.steps.push_back({input, take_output()});
-  }
-  return run;
-}
+struct ReadingInterrupted {};
 
 }  // namespace
 
@@ -51,26 +30,35 @@ std::vector<Property> read_property_options(const PropertyOptions& options, Cons
   return properties;
 }
 
-void read_records(const RecordOptions& options, const Callbacks& callbacks, Alphabet& alphabet,
-                  const std::function<void(const Run&)>& consume) {
-  const TraceOptions trace_options{.kind = trace_kind(options),
-                                   .disabled_output = options.disabled_output,
-                                   .separator = options.separator,
-                                   .literal = options.literal,
-                                   .warn = callbacks.warn};
-  for (const std::string& file : options.files) {
-    if (format_by_name(file))
-      throw InputError(file + " is a model, not a file of runs: [[--simulate]] plays a model as the system");
-    read_traces(file, trace_options, alphabet, consume);
-  }
-  if (!options.next_run) return;
-  for (std::size_t number = 1; const auto symbols = options.next_run(); ++number) {
-    try {
-      consume(run_of_symbols(*symbols, trace_options, alphabet));
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("recorded run {}: {}", number, error.what()));
+std::optional<Recording> read_records(const RecordOptions& options, const Callbacks& callbacks,
+                                      const Alphabet& known) {
+  const auto poll = [&] {
+    if (callbacks.interrupted()) throw ReadingInterrupted();
+  };
+  if (!options.columns.empty() && !options.names_some())
+    throw InputError("[[--columns]] is for a file of recorded runs, and there is none");
+  Recording recording({.kind = trace_kind(options),
+                       .disabled_output = options.disabled_output,
+                       .separator = options.separator,
+                       .columns = options.columns,
+                       .literal = options.literal,
+                       .warn = callbacks.warn,
+                       .poll = poll},
+                      known);
+  try {
+    for (const std::string& file : options.files) {
+      if (format_by_name(file))
+        throw InputError(file +
+                         " is a model, not a file of runs: [[--simulate]] plays a model as the system");
+      recording.read_file(file);
     }
+    if (options.frame) recording.read_frame(*options.frame);
+    if (options.next_run) recording.read_lists(options.next_run);
+  } catch (const ReadingInterrupted&) {
+    return std::nullopt;
   }
+  recording.finish();
+  return recording;
 }
 
 Model read_played_model(const std::string& path, const Constants& constants, const std::string& truth) {

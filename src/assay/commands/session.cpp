@@ -131,7 +131,7 @@ Findings run_session(const CampaignOptions& options, const Method& method) {
   const auto& [expectations, make_inquiry] = method;
   const auto began = std::chrono::steady_clock::now();
   check_options(options);
-  const Terms terms = terms_of(options);
+  Terms terms = terms_of(options);
   const auto limit = limit_threads(options.threads);
   std::stop_source stop;
   const std::jthread timer = stop_after(parse_time(options.time), stop);
@@ -140,6 +140,12 @@ Findings run_session(const CampaignOptions& options, const Method& method) {
     const std::shared_ptr<Runner> runner =
         terms.has_system ? open_runner(options, stop.get_token()) : nullptr;
     Alphabet alphabet = first_alphabet(options, expectations, runner.get(), stop);
+    std::optional<Recording> recording = read_records(options.records, options.callbacks, alphabet);
+    if (recording) {
+      if (!runner) recording->add_inputs(alphabet);
+      alphabet.measures = recording->measures();
+      terms.period = recording->period();
+    }
     Baseline baseline;
     Campaign::Setup setup{.make_inquiry = [&] { return make_inquiry(alphabet, terms); },
                           .expected = expected_outputs(expectations, options.labels),
@@ -149,9 +155,9 @@ Findings run_session(const CampaignOptions& options, const Method& method) {
     if (!options.baseline.empty()) setup.listener = [&](const Run& run) { baseline.add_new(run, alphabet); };
     Campaign campaign(alphabet, terms, options.callbacks, std::move(setup));
     try {
+      if (!recording) campaign.give_up();
       if (!options.baseline.empty()) baseline.read(options.baseline, alphabet, options.callbacks, campaign);
-      read_records(options.records, options.callbacks, alphabet,
-                   [&](const Run& run) { campaign.add_recorded(run); });
+      std::move(*recording).pass_on(alphabet, [&](const Run& run) { campaign.add_recorded(run); });
       require_rewarded_inputs(options.properties, alphabet);
       campaign.resume();
       if (runner) campaign.experiment(*runner);

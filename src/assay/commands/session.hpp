@@ -22,8 +22,8 @@ struct Expectations {
   bool outputs_are_known = false;
 };
 
-/// It may be called more than once. The alphabet outlives the inquiry. Without a system, recorded runs add
-/// their inputs to it as well.
+/// It may be called more than once. The alphabet outlives the inquiry. Without a system, it has the inputs
+/// of all recorded runs.
 using MakeInquiry = std::function<std::unique_ptr<Inquiry>(const Alphabet&, const Terms&)>;
 
 /// One way to answer a command. It may refer to the options that it was made from.

@@ -6,8 +6,8 @@
 
 namespace assay {
 
-/// The runs of `--test`, each up to its first absorbing output.
+/// The runs of `--test`, each up to its first absorbing output, and without their measurements.
 TestRuns read_test_runs(const RecordOptions& options, const Callbacks& callbacks,
-                        Absorbing absorbing = Absorbing());
+                        Absorbing absorbing = Absorbing(), std::vector<Measure> measures = {});
 
 }  // namespace assay

@@ -25,16 +25,18 @@ struct TraceOptions {
   std::string disabled_output;
   /// The character between symbols, or `tab`. If empty, it is the one that the file uses.
   std::string separator;
+  /// Which columns of an event log play which part, as in `run=session,output=status`.
+  std::string columns;
   /// Take every line for a run of this kind, even where it looks like a title or another kind.
   bool literal = false;
   /// A file of `append_trace_line`'s: it may hold no runs, and an unterminated last line is left out.
   bool is_log = false;
   std::function<void(const std::string&)> warn = [](const std::string&) {};
+  /// Called now and then. It may throw, to end the reading.
+  std::function<void()> poll = [] {};
 };
 
-/// Passes each run of a trace file to `consume`, and adds its symbols to `alphabet` just before.
-/// An `InputError` from `consume` gains the run's file and line. Some faults show only at the end of the
-/// file, so use nothing until this has returned.
+/// Passes on the runs of a `Recording` of one file.
 void read_traces(const std::string& path, const TraceOptions& options, Alphabet& alphabet,
                  const std::function<void(const Run&)>& consume);
 

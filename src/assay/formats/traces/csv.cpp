@@ -11,8 +11,6 @@
 namespace assay {
 namespace {
 
-constexpr std::size_t longest_row = std::size_t{1'000} * 1'000'000;
-
 bool is_comment(std::string_view line) {
   // Excel takes a first line `sep=;` as a hint.
   return line.starts_with("# ") || trimmed(line) == "#" || trimmed(line) == "sep=;" ||
@@ -37,8 +35,11 @@ bool needs_quotes(std::string_view symbol) {
 
 }  // namespace
 
-CsvReader::CsvReader(const std::string& path) : path_(path), file_(path) {
-  refill();
+CsvReader::CsvReader(OpenText text, std::size_t longest_row)
+    : origin_(std::move(text.origin)),
+      file_(std::move(text.file)),
+      text_(std::move(text.unread)),
+      longest_row_(longest_row) {
   if (!text_.contains('\n') && text_.contains('\r')) newline_ = '\r';
   line_end(0);
 }
@@ -50,21 +51,26 @@ std::string_view CsvReader::opening() const {
 
 CsvReader CsvReader::preview(char separator) const {
   CsvReader reader;
-  reader.path_ = path_;
+  reader.origin_ = origin_;
   reader.text_ = opening();
   reader.separator_ = separator;
   reader.newline_ = newline_;
   return reader;
 }
 
-void CsvReader::fail(std::size_t line, std::string_view message) const {
-  throw InputError(fmt::format("{}:{}: {}", path_, line, message));
+void CsvReader::expect_events(std::size_t width) {
+  longest_row_ = longest_event;
+  event_width_ = width;
 }
 
 bool CsvReader::refill() {
   if (!file_) return false;
   text_.erase(0, std::exchange(start_, 0));
-  if (text_.size() > longest_row) fail(line_ + 1, "the line is longer than 1 GB");
+  if (text_.size() > longest_row_) {
+    if (open_row_ > 0)
+      origin_.fail(open_row_, "a quote opens here, and does not close before " + too_long(longest_row_));
+    origin_.fail(line_ + 1, too_long(longest_row_));
+  }
   return file_->read_more(text_);
 }
 
@@ -76,7 +82,7 @@ std::size_t CsvReader::line_end(std::size_t from) {
   }
 }
 
-bool CsvReader::next(CsvRow& row) {
+bool CsvReader::next(Row& row) {
   row.cells.clear();
   while (row.cells.empty()) {
     std::size_t end = line_end(0);
@@ -91,12 +97,17 @@ bool CsvReader::next(CsvRow& row) {
       if (!line.contains('"')) {
         split_plain(line, row);
       } else if (!split_quoted(end, row)) {
-        if (file_ && unread().ends_with(newline_)) fail(row.line, "a quote opens here and never closes");
+        if (file_ && unread().ends_with(newline_))
+          origin_.fail(row.line, "a quote opens here and never closes");
         ended_in_quotes_ = true;
         start_ = text_.size();
         return false;
       }
+    } else if (event_width_ > 1 && std::cmp_equal(std::ranges::count(line, separator_) + 1, event_width_)) {
+      origin_.fail(row.line, "this could be a comment or a row: delete it, or put its first cell in quotes");
     }
+    open_row_ = 0;
+    row.width = row.cells.size();
     row.is_terminated = end < unread().size();
     start_ += end + (row.is_terminated ? 1 : 0);
     while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
@@ -104,7 +115,7 @@ bool CsvReader::next(CsvRow& row) {
   return true;
 }
 
-void CsvReader::split_plain(std::string_view line, CsvRow& row) const {
+void CsvReader::split_plain(std::string_view line, Row& row) const {
   for (std::size_t end = line.find(separator_); end != std::string_view::npos; end = line.find(separator_)) {
     row.cells.push_back(trimmed(line.substr(0, end)));
     line.remove_prefix(end + 1);
@@ -115,26 +126,28 @@ void CsvReader::split_plain(std::string_view line, CsvRow& row) const {
 /// Copies the text between the quote at `at` and its partner, and moves `end` if that is on a later line.
 bool CsvReader::take_quoted(std::size_t& at, std::size_t& end) {
   for (++at;; ++at) {
+    const std::size_t stop = std::min(unread().substr(0, end).find('"', at), end);
+    unquoted_ += unread().substr(at, stop - at);
+    at = stop;
     if (at == end) {
       if (end == unread().size()) return false;
       end = line_end(end + 1);
       ++line_;
-    }
-    if (unread()[at] == '"') {
-      ++at;
-      if (at == end || unread()[at] != '"') return true;
+    } else if (++at == end || unread()[at] != '"') {
+      return true;
     }
     unquoted_ += unread()[at];
   }
 }
 
-bool CsvReader::split_quoted(std::size_t& end, CsvRow& row) {
+bool CsvReader::split_quoted(std::size_t& end, Row& row) {
   const auto up_to_separator = [&](std::size_t at) {
     std::string_view rest = unread().substr(at, end - at);
     return take_until(rest, separator_);
   };
   unquoted_.clear();
-  std::vector<std::size_t> cell_ends;
+  cell_ends_.clear();
+  open_row_ = row.line;
   for (std::size_t at = 0; at <= end; at += up_to_separator(at).size() + 1) {
     if (const std::string_view cell = trimmed(up_to_separator(at)); !cell.starts_with('"')) {
       unquoted_ += cell;
@@ -142,14 +155,15 @@ bool CsvReader::split_quoted(std::size_t& end, CsvRow& row) {
       at = cell.data() - unread().data();
       if (!take_quoted(at, end)) return false;
       if (const std::string_view stray = trimmed(up_to_separator(at)); !stray.empty()) {
-        fail(row.line,
-             fmt::format("'{}' follows a closing quote; a quote inside a quoted symbol is written twice",
-                         abridged(stray)));
+        origin_.fail(
+            row.line,
+            fmt::format("'{}' follows a closing quote; a quote inside a quoted symbol is written twice",
+                        abridged(stray)));
       }
     }
-    cell_ends.push_back(unquoted_.size());
+    cell_ends_.push_back(unquoted_.size());
   }
-  for (std::size_t from = 0; const std::size_t to : cell_ends) {
+  for (std::size_t from = 0; const std::size_t to : cell_ends_) {
     row.cells.push_back(std::string_view(unquoted_).substr(from, to - from));
     from = to;
   }
@@ -167,8 +181,8 @@ void append_cell(std::string& text, std::string_view symbol) {
   }
 }
 
-std::string_view unguarded(std::string_view cell) {
-  return cell.starts_with('\'') && looks_like_formula(cell) ? cell.substr(1) : cell;
+std::string_view without_apostrophe(std::string_view cell) {
+  return looks_like_formula(cell) ? cell.substr(1) : cell;
 }
 
 }  // namespace assay

@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 #include <span>
 #include <unordered_set>
+#include <utility>
 
 #include "assay/base/text.hpp"
+#include "assay/formats/events/columns.hpp"
 
 namespace assay {
 namespace {
@@ -15,8 +18,8 @@ namespace {
 using Cells = std::vector<std::string>;
 using SymbolSet = std::unordered_set<std::string_view>;
 
-/// A title block above a table's header may be this many rows.
-constexpr std::size_t longest_title = 20;
+/// So many runs show the ways in which they start.
+constexpr std::size_t enough_runs = 10;
 /// Enough cells to judge a file by.
 constexpr std::size_t sampled_cells = 20'000;
 /// A recorder that is stopped mid-step leaves few runs ending on an input; a chain leaves about half.
@@ -49,40 +52,120 @@ std::array<bool, 4> usual_separators(std::string_view text, std::string_view sep
   return usual;
 }
 
-char find_separator(const CsvReader& reader, const TraceOptions& options) {
-  if (options.separator == "tab" || options.separator == "\\t") return '\t';
-  if (options.separator.size() == 1 && !std::string_view("\"\r\n").contains(options.separator[0])) {
-    return options.separator[0];
-  }
-  if (!options.separator.empty()) throw InputError("[[--separator]] takes one character, or 'tab'");
-  if (options.literal) return ',';
-
-  const auto [comma, semicolon, tab, bar] = usual_separators(reader.opening(), ",;\t|");
-  // A bar is at home inside symbols, so it counts only where nothing else does.
-  if (comma + semicolon + tab > 1) {
-    reader.fail(1, fmt::format("lines have both {} and {}; say which parts the symbols with [[--separator]]",
-                               comma ? "commas" : "tabs", semicolon ? "semicolons" : "tabs"));
-  }
-  if (semicolon || tab) return semicolon ? ';' : '\t';
-  return bar && !comma ? '|' : ',';
-}
-
 struct Sample {
-  std::vector<Cells> runs;
-  std::size_t first_line = 0;
-  std::size_t header_line = 0;
+  std::vector<Cells> runs;  ///< Without their measurements.
+  std::vector<std::size_t> widths;
+  std::vector<std::size_t> lines;
 };
 
-Sample take_sample(CsvReader preview, TraceKind kind) {
+Sample take_sample(Rows& preview, const Alphabet& alphabet) {
   Sample sample;
-  CsvRow row;
+  Row row;
+  std::vector<double> measured;
+  std::string rest;
   for (std::size_t cells = 0; cells < sampled_cells && preview.next(row); cells += row.cells.size()) {
-    if (sample.runs.size() <= longest_title && header_columns(row, kind)) return {.header_line = row.line};
-    if (sample.runs.empty()) sample.first_line = row.line;
-    sample.runs.emplace_back(row.cells.begin(), row.cells.end());
+    Cells& run = sample.runs.emplace_back();
+    for (const std::string_view cell : row.cells)
+      run.emplace_back(split_measurements(cell, alphabet.measures, measured, rest));
+    sample.widths.push_back(row.width);
+    sample.lines.push_back(row.line);
   }
   return sample;
 }
+
+/// The row that heads a table: those below are as wide, and none has one of its words in the same column.
+std::optional<std::size_t> find_foreign_header(const Sample& sample) {
+  const std::span<const Cells> rows = sample.runs;
+  for (std::size_t at = 0; at + 1 < rows.size() && at <= longest_title; ++at) {
+    const Cells& names = rows[at];
+    const auto below = rows.subspan(at + 1);
+    const auto as_wide = std::ranges::count(std::span(sample.widths).subspan(at + 1), sample.widths[at]);
+    const auto repeats_some = [&](const Cells& row) {
+      if (row == names) return false;
+      for (std::size_t column = 0; column < std::min(row.size(), names.size()); ++column) {
+        if (!row[column].empty() && row[column] == names[column]) return true;
+      }
+      return false;
+    };
+    // A header has only titles above it.
+    if (std::ranges::any_of(below, repeats_some)) return std::nullopt;
+    if (enough_runs * std::ranges::count(below, names) > below.size()) return std::nullopt;
+    const auto longer =
+        std::ranges::count_if(below, [&](const Cells& row) { return row.size() > names.size(); });
+    const bool has_number =
+        std::ranges::any_of(names, [](const std::string& name) { return to_number(name).has_value(); });
+    if (names.size() < 2 || has_number || 2 * as_wide <= std::ssize(below) || 2 * longer > std::ssize(below))
+      continue;
+    if (below.size() >= enough_runs || sounds_like_header(names)) return at;
+  }
+  return std::nullopt;
+}
+
+/// A table without its header: rows of one width whose first cells vary, and hardly show anywhere else.
+bool starts_with_ids(const Sample& sample) {
+  constexpr std::size_t widest_table = 100;
+  const std::size_t width = sample.widths.back();
+  if (width > widest_table || 10 * std::ranges::count(sample.widths, width) < 9 * std::ssize(sample.widths))
+    return false;
+  SymbolSet starts;
+  std::size_t early_starts = 0;
+  for (std::size_t at = 0; at < sample.runs.size(); ++at) {
+    starts.insert(sample.runs[at].front());
+    if (2 * at < sample.runs.size()) early_starts = starts.size();
+  }
+  // The outputs of a random reset soon have all shown, whereas new ids keep coming.
+  if (starts.size() < enough_runs || 4 * early_starts > 3 * starts.size()) return false;
+  SymbolSet recurring;
+  for (const Cells& run : sample.runs) {
+    for (const std::string& cell : std::span(run).subspan(1)) {
+      if (starts.contains(cell)) recurring.insert(cell);
+    }
+  }
+  return enough_runs * recurring.size() < starts.size();
+}
+
+/// Abbadingo's lines are a label, a length and that many symbols; those of PAutomaC and SPiCe lack the label.
+/// A first line counts the words and the letters.
+bool has_counted_words(std::span<const Cells> runs) {
+  std::vector<Cells> lines(runs.begin(), runs.end());
+  for (Cells& line : lines) {
+    if (line.size() > 1) continue;
+    const std::string text = std::exchange(line, {}).front();
+    for (std::string_view rest = text; !trimmed(rest).empty();)
+      line.emplace_back(take_until(rest = trimmed(rest), ' '));
+  }
+  const Cells& first = lines.front();
+  const bool has_totals = first.size() == 2 && to_count(first[0]) && to_count(first[1]);
+  const auto words = std::span(lines).subspan(has_totals ? 1 : 0);
+  if (words.empty()) return false;
+  const bool vary =
+      std::ranges::any_of(words, [&](const Cells& line) { return line.size() != words.front().size(); });
+  const auto counts_at = [&](std::size_t at) {
+    return std::ranges::all_of(words, [&](const Cells& line) {
+      return line.size() > at && to_count(line[at]) == line.size() - at - 1;
+    });
+  };
+  return (has_totals || (vary && words.size() > 2)) && (counts_at(0) || counts_at(1));
+}
+
+/// The symbols that runs connect, by union and find. An input and an output of one name stay apart.
+class SymbolGroups {
+ public:
+  explicit SymbolGroups(const Alphabet& alphabet)
+      : parents_(alphabet.outputs.size() + alphabet.inputs.size()) {
+    std::ranges::iota(parents_, 0);
+  }
+
+  std::size_t group(std::size_t symbol) {
+    while (parents_[symbol] != symbol) symbol = parents_[symbol] = parents_[parents_[symbol]];
+    return symbol;
+  }
+  void join(std::size_t symbol, std::size_t other) { parents_[group(other)] = group(symbol); }
+  std::size_t size() const { return parents_.size(); }
+
+ private:
+  std::vector<std::size_t> parents_;
+};
 
 /// A first line that shares no symbol with the others, though they tend to start alike.
 bool starts_with_title(std::span<const Cells> runs) {
@@ -158,39 +241,60 @@ std::string_view doubt_about_kind(std::span<const Cells> runs, std::size_t first
 
 }  // namespace
 
-std::optional<Columns> header_columns(const CsvRow& row, TraceKind kind) {
-  const auto column = [&](std::string_view name) -> std::optional<std::size_t> {
-    const auto is_named = [&](std::string_view cell) {
-      return cell.size() == name.size() && lower_case(cell) == name;
-    };
-    if (std::ranges::count_if(row.cells, is_named) != 1) return std::nullopt;
-    return std::ranges::find_if(row.cells, is_named) - row.cells.begin();
-  };
-  const auto run = column("run");
-  if (!run) return std::nullopt;
-  const auto input = column("input");
-  const auto output = column("output");
-  if (!output || (!input && kind != TraceKind::chain)) return std::nullopt;
-  return Columns{.run = *run, .input = kind == TraceKind::chain ? std::nullopt : input, .output = *output};
+std::string possible_separators(const TraceOptions& options) {
+  if (options.separator.empty()) return ",;\t|";
+  if (options.separator == "tab" || options.separator == "\\t") return "\t";
+  if (options.separator.size() == 1 && !std::string_view("\"\r\n").contains(options.separator[0]))
+    return options.separator;
+  throw InputError("[[--separator]] takes one character, or 'tab'");
 }
 
-TraceLayout find_layout(const CsvReader& reader, const TraceOptions& options, const Alphabet& alphabet) {
-  if (options.is_log) return {};
-  TraceLayout layout{.separator = find_separator(reader, options)};
-  if (options.literal) return layout;
-  const Sample sample = take_sample(reader.preview(layout.separator), options.kind);
-  layout.header_line = sample.header_line;
+char find_separator(const CsvReader& reader, const TraceOptions& options) {
+  if (!options.separator.empty()) return possible_separators(options).front();
+  if (options.literal) return ',';
+
+  const auto [comma, semicolon, tab, bar] = usual_separators(reader.opening(), ",;\t|");
+  // A bar is at home inside symbols, so it counts only where nothing else does.
+  if (comma + semicolon + tab > 1) {
+    reader.origin().fail(
+        1, fmt::format("lines have both {} and {}; say which parts the symbols with [[--separator]]",
+                       comma ? "commas" : "tabs", semicolon ? "semicolons" : "tabs"));
+  }
+  if (semicolon || tab) return semicolon ? ';' : '\t';
+  return bar && !comma ? '|' : ',';
+}
+
+TraceLayout check_layout(Rows& preview, const TraceOptions& options, const Alphabet& alphabet) {
+  TraceLayout layout;
+  const Sample sample = take_sample(preview, alphabet);
   if (sample.runs.empty()) return layout;
 
+  const Origin& origin = preview.origin();
+  if (has_counted_words(sample.runs)) {
+    origin.fail(
+        sample.lines.front(),
+        "each line counts its symbols, as in Abbadingo's and PAutomaC's files, which are not supported: "
+        "write each run with its outputs and without the counts");
+  }
+  if (const auto header = find_foreign_header(sample)) {
+    const Cells& names = sample.runs[*header];
+    origin.fail(sample.lines[*header],
+                describe_mismatch(names, sample.runs[*header + 1], default_columns(options.kind)) +
+                    (sounds_like_header(names) ? "" : ". If it is no table, use [[--literal]]"));
+  }
   const auto refuse = [&](std::string_view doubt) {
-    reader.fail(sample.first_line, fmt::format("{}, or [[--literal]] to read the file as it stands", doubt));
+    origin.fail(sample.lines.front(),
+                fmt::format("{}, or [[--literal]] to read the file as it stands", doubt));
   };
+  if (starts_with_ids(sample)) {
+    refuse("the lines start with ids or times, like the rows of a table: use a header and [[--columns]]");
+  }
   if (std::ranges::all_of(sample.runs, [](const Cells& run) { return run.size() == 1; })) {
     refuse("every line is a single symbol: use [[--separator]] if it is not commas that part them");
   }
   if (starts_with_title(sample.runs)) {
     refuse(
-        "this line shares no symbol with the others, like a title or a header other than run,input,output: "
+        "this line shares no symbol with the others, like a title: "
         "put '# ' before it");
   }
   if (options.kind == TraceKind::mdp && seems_backwards(sample.runs)) {
@@ -206,6 +310,47 @@ TraceLayout find_layout(const CsvReader& reader, const TraceOptions& options, co
     if (!layout.joins_steps) refuse(doubt);
   }
   return layout;
+}
+
+std::optional<std::size_t> find_title(const RunTape& runs, std::size_t first_step, TraceKind kind) {
+  SymbolGroups groups(runs.alphabet);
+  const std::size_t first_input = runs.alphabet.outputs.size();
+  // The first symbol that each line really has. All those of a Mealy machine start alike.
+  std::vector<std::uint32_t> starts;
+  bool has_start = false;
+  for (const auto [input, output] : std::span(runs.tape).subspan(first_step)) {
+    if (!input.exists()) {
+      starts.push_back(static_cast<std::uint32_t>(output));
+      has_start = kind != TraceKind::mealy;
+      continue;
+    }
+    if (!std::exchange(has_start, true)) starts.back() = static_cast<std::uint32_t>(first_input + input);
+    groups.join(starts.back(), output);
+    if (kind != TraceKind::chain) groups.join(starts.back(), first_input + input);
+  }
+  std::vector<std::size_t> runs_in_group(groups.size());
+  std::vector<std::size_t> runs_from(groups.size());
+  for (const std::size_t start : starts) {
+    ++runs_in_group[groups.group(start)];
+    ++runs_from[start];
+  }
+  const auto largest = std::ranges::max_element(runs_in_group);
+  if (*largest < enough_runs) return std::nullopt;
+  const auto is_usual = [&](std::size_t start) {
+    // The protocol's `!died` may be all of a run.
+    return &runs_in_group[groups.group(start)] == &*largest ||
+           (start < first_input && runs.alphabet.outputs[OutputId(start)].starts_with('!'));
+  };
+  // Where some runs start as no other does, one more such start is no surprise, unless it ends the file.
+  const bool expects_news = std::ranges::any_of(
+      starts, [&](std::size_t start) { return runs_from[start] == 1 && is_usual(start); });
+  if (!expects_news && enough_runs * (starts.size() - *largest) <= *largest) {
+    const auto title = std::ranges::find_if_not(starts, is_usual);
+    if (title != starts.end()) return title - starts.begin();
+  }
+  return runs_in_group[groups.group(starts.back())] == 1 && !is_usual(starts.back())
+             ? std::optional(starts.size() - 1)
+             : std::nullopt;
 }
 
 }  // namespace assay

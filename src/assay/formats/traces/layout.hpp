@@ -2,32 +2,32 @@
 
 #include <cstddef>
 #include <optional>
+#include <string>
 
-#include "assay/formats/traces.hpp"
 #include "assay/formats/traces/csv.hpp"
+#include "assay/formats/traces/run_tape.hpp"
+
+// What a file that should have one run a line may turn out to be.
 
 namespace assay {
 
-/// Where a table of one step a row keeps what.
-struct Columns {
-  std::size_t run = 0;
-  std::optional<std::size_t> input;  ///< A chain needs none.
-  std::size_t output = 0;
-};
+/// A title block above a table's header may be this many rows.
+inline constexpr std::size_t longest_title = 20;
 
-/// The columns that `row` names, if it is the header of such a table.
-std::optional<Columns> header_columns(const CsvRow& row, TraceKind kind);
+/// The one that the user gave, or those that files have.
+std::string possible_separators(const TraceOptions& options);
+char find_separator(const CsvReader& reader, const TraceOptions& options);
 
 struct TraceLayout {
-  char separator = ',';
-  /// Of a table of one step a row; 0 if the file has one run a line.
-  std::size_t header_line = 0;
   /// Each step is one cell, `input/output`, as AALpy's `IODelimiterTokenizer` reads them.
   bool joins_steps = false;
 };
 
-/// Tells the layout from the start of the file, and refuses a file that could be read in two ways.
-/// `alphabet` holds the inputs that are known beforehand.
-TraceLayout find_layout(const CsvReader& reader, const TraceOptions& options, const Alphabet& alphabet);
+/// Tells the layout from the first rows, and refuses those that could be read in two ways or are no runs.
+/// `alphabet` holds the measures, and the inputs that are known beforehand.
+TraceLayout check_layout(Rows& preview, const TraceOptions& options, const Alphabet& alphabet);
+
+/// Of the runs from this position on the tape, the number of the first that is more like a title or a total.
+std::optional<std::size_t> find_title(const RunTape& runs, std::size_t first_step, TraceKind kind);
 
 }  // namespace assay

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "assay/base/stopping.hpp"
 #include "assay/formats/traces.hpp"
 
 namespace assay {
@@ -19,6 +20,24 @@ struct TextHash : boost::hash<std::string_view> {
 };
 template <class Value>
 using ByText = boost::unordered_flat_map<std::string, Value, TextHash, std::equal_to<>>;
+
+/// Lets the user stop a long reading.
+class ReadingPoll {
+ public:
+  explicit ReadingPoll(const TraceOptions& options) : options_(options) {}
+
+  void after(std::size_t cells) {
+    constexpr std::size_t cells_between_polls = 1U << 16U;
+    if ((unpolled_ += cells) < cells_between_polls) return;
+    unpolled_ = 0;
+    stop_if_asked();
+    options_.poll();
+  }
+
+ private:
+  const TraceOptions& options_;
+  std::size_t unpolled_ = 0;
+};
 
 /// Gives cells their ids. This is the hot loop, so each distinct cell is examined only once.
 class CellSymbols {
@@ -37,16 +56,17 @@ class CellSymbols {
     if (expected == nullptr || expected->first != cell) expected = &find_output(cell);
     return {input, expected->second};
   }
-  OutputId initial_output(std::string_view cell);
+  /// The cell without its measurements, until the next call. It adds one number for each measure.
+  std::string_view take_measurements(std::string_view cell, std::vector<double>& measured) {
+    return alphabet_.measures.empty() ? cell : split_measurements(cell, alphabet_.measures, measured, rest_);
+  }
 
   /// A missing symbol makes the rest of a run swap roles.
   void require_no_output(std::string_view input) const;
   /// A new output that is the start of a known one.
   bool is_cut_short(std::string_view cell) const;
-  bool are_all_new(CellSpan cells) const;
-  /// Two symbols that differ as a slip in typing would make them, such as `'Idle' and 'idle'`, if there are
-  /// any.
-  std::string look_alikes() const;
+  /// Those that differ as a slip in typing would make them, such as `Idle` and `idle`.
+  void warn_of_look_alikes(const std::string& source) const;
 
  private:
   using KnownOutput = std::pair<const std::string, OutputId>;
@@ -57,12 +77,13 @@ class CellSymbols {
     const auto found = outputs_.find(cell);
     return found != outputs_.end() ? *found : add_output(cell);
   }
-  std::string_view symbol(std::string_view cell) const;
+  void require_text(std::string_view cell) const;
   InputId add_input(std::string_view cell);
   const KnownOutput& add_output(std::string_view cell);
 
   const TraceOptions& options_;
   Alphabet& alphabet_;
+  std::string rest_;
   ByText<InputId> inputs_;
   boost::unordered_node_map<std::string, OutputId, TextHash, std::equal_to<>> outputs_;
   std::vector<const KnownOutput*> expected_ = std::vector<const KnownOutput*>(expected_count);
