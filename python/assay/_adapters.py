@@ -96,14 +96,33 @@ class GymnasiumSystem:
             _require_discrete(env.observation_space)
         self._output = output or _plain_output
         self._time_limits = _time_limits(env)
+        self.observation: Any = None
+        """The latest."""
+        self.measures_reward = False
+        """Whether the campaign takes the reward for a measurement, which its own step earns."""
         self._seed: int | None = None
         self._replies_after_end: Iterator[str] | None = None
+
+    def input_for(self, action: Any) -> str:
+        """The input that stands for an action, or that is its name."""
+        if isinstance(action, str):
+            return action
+        import numpy
+
+        return self._input_by_action.get(tuple(numpy.ravel(action).tolist()), str(action))
+
+    @cached_property
+    def _input_by_action(self) -> dict[tuple[Any, ...], str]:
+        import numpy
+
+        return {tuple(numpy.ravel(action).tolist()): name for name, action in self._actions.items()}
 
     def reseed(self, seed: int) -> None:
         self._seed = seed
 
     def reset(self) -> str:
         observation, _ = self.wrapped.reset(seed=self._seed)
+        self.observation = observation
         self._seed, self._replies_after_end = None, None
         return symbol(self._output(observation, 0.0))
 
@@ -111,13 +130,16 @@ class GymnasiumSystem:
         if self._replies_after_end is not None:
             return next(self._replies_after_end, DISABLED)
         observation, reward, terminated, truncated, _ = self._step_without_limit(self._actions[input])
+        self.observation = observation
         output = symbol(self._output(observation, float(reward)))
+        if self.measures_reward and not any(part.startswith("reward=") for part in output.split("&")):
+            output += f"&reward={float(reward)}"
         if not terminated and not truncated:
             return output
         ending = "&terminated" if terminated else "&truncated"
         # A state that refuses every input loops, and would earn the last reward for ever.
         at_rest = output
-        if reward:
+        if reward and not self.measures_reward:
             at_rest = symbol(self._output(observation, 0.0))
             at_rest = _plain_output(observation) if self._output is _plain_output else at_rest
         self._replies_after_end = iter([] if at_rest == output else [at_rest + ending])

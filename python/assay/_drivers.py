@@ -1,6 +1,8 @@
 """The user's systems as the engine calls them: by the names of inputs, for outputs as text."""
 
 import inspect
+import threading
+import weakref
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,6 +10,13 @@ from typing import Any
 from assay._adapters import AalpySystem, GymnasiumSystem
 from assay._errors import InputError, SystemFailure
 from assay._symbols import symbol
+
+_at_work = threading.local()
+
+
+def driver_at_work() -> "Driver | None":
+    """The one whose run this thread is carrying out."""
+    return getattr(_at_work, "driver", lambda: None)()
 
 
 def is_factory(source: object) -> bool:
@@ -62,11 +71,22 @@ class Driver:
             raise InputError("the system has no `inputs`: give it that attribute, or pass inputs=[...]")
         return list(self._own_inputs)
 
+    @property
+    def is_gymnasium(self) -> bool:
+        return isinstance(self._system, GymnasiumSystem)
+
+    def choose(self, workload: Callable[[Any], Any], output: str) -> str:
+        """The name of the input that `workload` picks."""
+        if isinstance(self._system, GymnasiumSystem):
+            return self._system.input_for(workload(self._system.observation))
+        return symbol(workload(output))
+
     def reset(self, seed: int) -> str:
         if self._has_died:
             self.close()
             self._open()
             self._has_died = False
+        _at_work.driver = weakref.ref(self)
         if self._reseed is not None:
             self._reseed(seed % 2**32)  # NumPy takes no more.
         output = self._system.reset()
@@ -95,6 +115,7 @@ class Supply:
     source: Any
     given_inputs: list[Any]
     mealy: bool
+    measures_reward: bool
     _made: dict[int, tuple[int, object]] = field(default_factory=dict)
 
     def open(self, index: int) -> Driver:
@@ -105,6 +126,8 @@ class Supply:
         inner = system.wrapped if isinstance(system, AalpySystem | GymnasiumSystem) else system
         if self._made.setdefault(id(inner), (index, inner))[0] != index:
             raise InputError("the factory returned one object twice; each job needs a system of its own")
+        if isinstance(system, GymnasiumSystem):
+            system.measures_reward = self.measures_reward
         return system
 
     def _adapt(self, system: Any) -> Any:

@@ -5,7 +5,7 @@ from datetime import timedelta
 from os import PathLike
 from typing import Any, Literal, TypeAlias, TypedDict
 
-from assay._models import Model
+from assay._models import Model, Strategy
 from assay._progress import Status
 from assay._systems import Values
 
@@ -13,6 +13,11 @@ Path: TypeAlias = str | PathLike[str]
 Texts: TypeAlias = str | Iterable[str]
 Traces: TypeAlias = Path | Iterable[Any]
 """A file, a list of files, a data frame, or runs as lists."""
+Workload: TypeAlias = Path | Mapping[Any, float] | Strategy | Callable[[Any], Any]
+"""Weights by input, `"uniform"`, `"recorded"`, a strategy, or a function from the latest output to an input.
+
+On a Gymnasium environment, the function takes the observation.
+"""
 
 
 class CommonOptions(TypedDict, total=False):
@@ -61,6 +66,8 @@ class CampaignOptions(ExperimentOptions, TraceOptions, total=False):
     merge: Literal["evidence", "hoeffding"]
     epsilon: float
     absorbing: Texts
+    workload: Workload
+    no_reset: bool
     ends: Literal["complete", "cut"]
     baseline: Path
     save_model: Path
@@ -81,6 +88,7 @@ class LearnOptions(CampaignOptions, total=False):
 class CheckOptions(CommonOptions, TraceOptions, total=False):
     precision: float
     test: Traces
+    workload: Workload
     save_strategy: Path
 
 

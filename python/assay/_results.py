@@ -38,6 +38,22 @@ class Change(NamedTuple):
     run: list[str]
 
 
+class RiskSource(NamedTuple):
+    """An input that failures come with: after this output, or after any."""
+
+    input: str
+    after: str | None
+    share: float
+
+
+class Measurement(NamedTuple):
+    """The numbers that steps reported under one name."""
+
+    steps: int
+    mean: float
+    quantiles: dict[float, float]
+
+
 @dataclass(frozen=True)
 class Answer:
     """What is known of one property. Fields that do not apply are None."""
@@ -56,6 +72,9 @@ class Answer:
     tried: dict[str, Any] | None
     """What the search for faults in a black box covered, as in the JSON."""
     strategy: Strategy | None
+    likeliest_runs: list[list[str]]
+    """Under a workload: runs that broke the requirement, as output, input, output and so on."""
+    risk_sources: list[RiskSource]
 
     def __bool__(self) -> bool:
         return self.verdict in ("holds", None)
@@ -77,6 +96,11 @@ def _answer(fields: dict[str, Any], strategy: _core.Strategy | None) -> Answer:
         further_steps=fields.get("further_steps"),
         tried=fields.get("tried"),
         strategy=Strategy(strategy, fields.get("example_run", [])) if strategy else None,
+        likeliest_runs=fields.get("likeliest_runs", []),
+        risk_sources=[
+            RiskSource(source["input"], source.get("after"), source["share"])
+            for source in fields.get("risk_sources", [])
+        ],
     )
 
 
@@ -101,6 +125,12 @@ class Result:
         self.parameters: dict[str, Estimate] = {
             name: Estimate(entry["mean"], entry["lower"], entry["upper"])
             for name, entry in fields.get("parameters", {}).items()
+        }
+        self.measurements = {
+            name: Measurement(
+                entry["count"], entry["mean"], {float(at): value for at, value in entry["quantiles"].items()}
+            )
+            for name, entry in fields.get("measurements", {}).items()
         }
         self.volume: dict[str, float] | None = fields.get("volume")
         """The shares of the parameter space: `holds`, `fails` and `unknown`."""

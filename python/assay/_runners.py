@@ -39,6 +39,9 @@ class DirectRunner:
     def inputs(self) -> list[str]:
         return self._opened().inputs()
 
+    def is_gymnasium(self) -> bool:
+        return self._opened().is_gymnasium
+
     def start(self, jobs: Jobs) -> int:
         self._jobs = jobs
         return 1
@@ -95,6 +98,9 @@ class ThreadRunner:
 
     def inputs(self) -> list[str]:
         return self._drivers[0].inputs()
+
+    def is_gymnasium(self) -> bool:
+        return self._drivers[0].is_gymnasium
 
     def start(self, jobs: Jobs) -> int:
         count = len(self._drivers)

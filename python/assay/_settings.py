@@ -3,14 +3,14 @@
 import difflib
 import os
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from assay._drivers import Supply, is_factory, listed_inputs
+from assay._drivers import Supply, driver_at_work, is_factory, listed_inputs
 from assay._errors import InputError
 from assay._models import Model, Strategy
 from assay._progress import Listener
@@ -58,6 +58,8 @@ class Settings(ExitStack):
         self.values |= test_settings(traces, self._kind, self._scratch)
 
     def add_system(self, system: object) -> None:
+        if "client" in self._options and self._options.get("no_reset"):
+            raise InputError("no_reset= makes one run on one system, so leave out client=")
         if "client" in self._options and not is_factory(system):
             raise InputError("client= needs a factory, such as a class, so that each worker can make systems")
         match system:
@@ -71,11 +73,14 @@ class Settings(ExitStack):
             case _:
                 self.values["runner"] = runner = self._runner(system)
                 self.callback(runner.close)
+                is_implied = self._measures_reward and not self._declares_reward
+                if is_implied and isinstance(runner, DirectRunner | ThreadRunner) and runner.is_gymnasium():
+                    self.values.setdefault("measures", []).append("reward")
 
     def _runner(self, source: object) -> Runner:
         if "timeout" in self._options:
             raise InputError("timeout= is for a Command or an Address; a Python call cannot be cut short")
-        supply = Supply(source, self._inputs, self._options.get("mealy", False))
+        supply = Supply(source, self._inputs, self._options.get("mealy", False), self._measures_reward)
         jobs = self.values.get("jobs")
         if "client" in self._options:
             from assay._cluster.runner import ClusterRunner
@@ -93,6 +98,10 @@ class Settings(ExitStack):
                 return list(map(symbol, self._inputs))
             case "labels", str():
                 return [label.strip() for label in value.split(",")]
+            case "workload", Mapping():
+                return ",".join(f"{symbol(input)}={float(weight)}" for input, weight in value.items())
+            case "workload", _ if callable(value):
+                return self._workload_function(value)
             case "measures", Mapping():
                 return [f"{key}={ends[0]}..{ends[1]}" if ends else key for key, ends in value.items()]
             case "properties" | "labels" | "measures" | "rewards" | "priors" | "absorbing", _:
@@ -114,6 +123,29 @@ class Settings(ExitStack):
             case _, os.PathLike():
                 return os.fspath(value)
         return value
+
+    def _workload_function(self, function: Callable[[Any], Any]) -> str:
+        if "client" in self._options:
+            raise InputError(
+                "a function as the workload runs in this process; with client=, give weights or a strategy"
+            )
+
+        def choose(output: bytes) -> str:
+            driver = driver_at_work() if "runner" in self.values else None
+            text = output.decode(errors="backslashreplace")
+            return driver.choose(function, text) if driver else symbol(function(text))
+
+        self.values["choose"] = choose
+        return str(getattr(function, "__qualname__", type(function).__qualname__))
+
+    @property
+    def _declares_reward(self) -> bool:
+        return any(text.partition("=")[0].strip() == "reward" for text in self.values.get("measures", ()))
+
+    @property
+    def _measures_reward(self) -> bool:
+        """Whether a Gymnasium environment's reward is a measurement."""
+        return self._declares_reward or ("workload" in self._options and "client" not in self._options)
 
     @property
     def _kind(self) -> Kind:

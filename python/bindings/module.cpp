@@ -109,6 +109,7 @@ class Call {
     set("constants", options.constants);
     set("seed", options.seed);
     set("threads", options.threads);
+    read_workload(options.workload);
     set("save_model", options.save.model);
     set("save_strategy", options.save.strategy);
     set("report", options.save.report);
@@ -138,7 +139,17 @@ class Call {
     set("merge", options.merge);
     set("epsilon", options.epsilon);
     set("absorbing", options.absorbing);
+    set("no_reset", options.no_reset);
     set("ends", options.ends);
+  }
+
+  void read_workload(WorkloadOptions& workload) {
+    set("workload", workload.text);
+    if (!settings_.contains("choose")) return;
+    workload.choose = [this](std::string_view output) {
+      const nb::gil_scoped_acquire gil;
+      return nb::cast<std::string>(settings_["choose"](nb::bytes(output.data(), output.size())));
+    };
   }
 
   void read_system(SystemOptions& system) {

@@ -12,6 +12,17 @@ namespace {
 using Kind = Compiled::Kind;
 using Outlook = Automaton::Outlook;
 
+std::vector<std::size_t> added_measures(const Compiled& compiled, std::span<const Measure> measures) {
+  if (!compiled.total_bound) return compiled.rules.among(measures);
+  if (compiled.is_reward())
+    throw InputError(compiled.node->where, "a run can be judged by C and I only with a bound on steps");
+  const auto named = find_measure(measures, compiled.total_bound->name);
+  if (named) return {*named};
+  if (!compiled.has_time_bound()) return compiled.rules.among(measures);
+  throw InputError(compiled.node->where,
+                   "a run can be judged by a bound on time only with [[--measure time]]");
+}
+
 }  // namespace
 
 class Monitor::Judge {
@@ -21,36 +32,44 @@ class Monitor::Judge {
         compiled_(query_.compiled()),
         automaton_(compiled_.formula.automaton),
         reader_(compiled_, model, measures),
-        added_(compiled_.rules.among(measures)),
+        added_(added_measures(compiled_, measures)),
+        earns_(compiled_.is_reward() || compiled_.has_reward_bound()),
         per_step_{0, compiled_.rules.empty() ? infinity : compiled_.rules.most_per_step(measures)} {
     // A step that lacks a measurement adds 0.
     for (const std::size_t measure : added_) {
       per_step_.lower += std::min(0.0, measures[measure].low);
       per_step_.upper += std::max(0.0, measures[measure].high);
     }
+    if (compiled_.kind == Kind::long_run_share) per_step_ = {0, 1};
   }
 
   void reset(std::string_view output, std::span<const double> measured) {
     memory_ = time_ = 0;
-    total_ = latest_ = 0;
+    total_ = measured_ = 0;
     value_ = range();
     enter(reader_.reset(output, measured));
   }
 
   void step(std::string_view input, std::string_view output, std::span<const double> measured) {
     if (is_over()) return;
-    latest_ = 0;
+    measured_ = 0;
     for (const std::size_t measure : added_) {
-      if (!measured.empty() && !std::isnan(measured[measure])) latest_ += measured[measure];
+      if (!measured.empty() && !std::isnan(measured[measure])) measured_ += measured[measure];
     }
-    if (compiled_.is_reward()) total_ += last_.reward + reader_.reward_of_input(input) + latest_;
+    earned_ = measured_ + (earns_ ? last_.reward + reader_.reward_of_input(input) : 0);
+    total_ += earned_;
     ++time_;
     enter(reader_.step(input, output, measured));
   }
 
   void halt() {
     if (is_over()) return;
-    if (!compiled_.is_reward()) {
+    last_ = reader_.repeat(last_);
+    if (compiled_.kind == Kind::long_run_share) {
+      settle(static_cast<double>(last_.letter & 1U));
+    } else if (compiled_.total_bound) {
+      wait_for_total();
+    } else if (!compiled_.is_reward()) {
       settle(accepts_repeating(automaton_, memory_, last_.letter, steps_left()) ? 1 : 0);
     } else if (compiled_.kind == Kind::reward_until) {
       for (std::size_t step = 0; step < automaton_.states.size() && !is_over(); ++step) {
@@ -58,7 +77,7 @@ class Monitor::Judge {
         enter(last_);
       }
       if (!is_over()) settle(infinity);
-    } else if (compiled_.kind == Kind::instantaneous) {
+    } else if (compiled_.kind != Kind::cumulative) {
       settle(last_.reward);
     } else {
       settle(last_.reward == 0 ? total_ : total_ + last_.reward * (steps_left() ? *steps_left() : infinity));
@@ -68,15 +87,21 @@ class Monitor::Judge {
   Bounds value() const { return value_; }
   Bounds range() const { return compiled_.is_reward() ? to_earn(0) : Bounds{0, 1}; }
   Bounds step_range() const { return per_step_; }
+  double latest_step() const {
+    return compiled_.kind == Kind::long_run_share ? static_cast<double>(last_.letter & 1U) : earned_;
+  }
 
  private:
   Bounds to_earn(std::uint32_t time) const {
-    if (compiled_.kind == Kind::instantaneous) return per_step_;
+    if (compiled_.kind == Kind::instantaneous || compiled_.is_long_run()) return per_step_;
     const bool is_endless = compiled_.kind == Kind::reward_until || !automaton_.horizon;
     const double steps = is_endless ? infinity : *automaton_.horizon - time;
     if (steps == 0) return {};
-    return {per_step_.lower == 0 ? 0 : steps * per_step_.lower,
-            is_endless ? infinity : steps * per_step_.upper};
+    // A goal that is never reached makes the total infinite.
+    const bool can_gain = per_step_.upper > 0 || compiled_.kind == Kind::reward_until;
+    return {per_step_.lower == 0 ? 0 : steps * per_step_.lower, can_gain && is_endless ? infinity
+                                                                : can_gain ? steps * per_step_.upper
+                                                                           : 0};
   }
 
   bool is_over() const { return value_.lower == value_.upper || !last_.is_understood; }
@@ -86,17 +111,39 @@ class Monitor::Judge {
     return automaton_.horizon ? std::optional(*automaton_.horizon - time_) : std::nullopt;
   }
 
+  /// The goal counts only while the total is within its bound, and the run has missed it once that is passed.
+  Letter within_bound(Letter letter) const {
+    constexpr Letter stay = 1;
+    if (!compiled_.total_bound) return letter;
+    if (compiled_.total_bound->is_passed_by(total_)) return 0;
+    return compiled_.total_bound->is_reached_by(total_) ? letter : letter & stay;
+  }
+
+  /// A halted run can still earn its way up to a lower bound.
+  void wait_for_total() {
+    const TotalBound& bound = *compiled_.total_bound;
+    if (last_.reward > 0 && !bound.is_reached_by(total_))
+      total_ += (std::ceil((bound.least - total_) / last_.reward) - 1) * last_.reward;
+    for (int step = 0; step < 2 && !is_over(); ++step) {
+      // Where the total is the time, it passes by itself.
+      total_ =
+          bound.is_time ? std::max(total_, std::nextafter(bound.least, infinity)) : total_ + last_.reward;
+      enter(last_);
+    }
+    if (!is_over()) settle(compiled_.formula.until->negated ? 1 : 0);
+  }
+
   void enter(const Reading& reading) {
     last_ = reading;
-    if (!reading.is_understood) return;
-    memory_ = automaton_.after(memory_, reading.letter);
+    if (!reading.is_understood || compiled_.is_long_run()) return;
+    memory_ = automaton_.after(memory_, within_bound(reading.letter));
     const Outlook outlook = automaton_.states[memory_].outlook;
     const bool is_due = automaton_.horizon == time_;
     if (!compiled_.is_reward()) {
       const bool holds = outlook == Outlook::open ? !automaton_.accepting.empty() : outlook == Outlook::holds;
       if (is_due || outlook != Outlook::open) settle(holds ? 1 : 0);
     } else if (compiled_.kind == Kind::instantaneous) {
-      if (is_due) settle(reading.reward + latest_);
+      if (is_due) settle(reading.reward + measured_);
     } else if (is_due || outlook != Outlook::open) {
       settle(outlook == Outlook::fails ? infinity : total_);
     } else {
@@ -109,13 +156,15 @@ class Monitor::Judge {
   const Compiled& compiled_;
   const Automaton& automaton_;
   OutputReader reader_;
-  std::vector<std::size_t> added_;  ///< The measures that are rewards.
+  std::vector<std::size_t> added_;  ///< The measures in the total.
+  bool earns_;                      ///< Whether rewards are in it.
   Bounds per_step_;
   Reading last_;
   std::uint32_t memory_ = 0;
   std::uint32_t time_ = 0;
   double total_ = 0;
-  double latest_ = 0;  ///< What the last step's measurements earned.
+  double earned_ = 0;    ///< By the last step.
+  double measured_ = 0;  ///< The part of that which it reported.
   Bounds value_;
 };
 
@@ -139,6 +188,9 @@ Bounds Monitor::value() const {
 }
 Bounds Monitor::step_range() const {
   return judge_->step_range();
+}
+double Monitor::latest_step() const {
+  return judge_->latest_step();
 }
 Bounds Monitor::range() const {
   return judge_->range();

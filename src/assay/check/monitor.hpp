@@ -34,8 +34,10 @@ class Monitor {
   Bounds value() const;
   /// The same before any run.
   Bounds range() const;
-  /// What one step can add to a total.
+  /// What one step can add to a total, or to a long-run share.
   Bounds step_range() const;
+  /// What the last step added to it.
+  double latest_step() const;
   bool is_decided() const { return value().lower == value().upper; }
 
  private:

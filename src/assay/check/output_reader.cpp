@@ -13,16 +13,17 @@ namespace assay {
 
 OutputReader::OutputReader(const Compiled& compiled, const Model* model, std::span<const Measure> measures)
     : compiled_(compiled), model_(model) {
+  const bool has_rewards = compiled.is_reward() || compiled.has_reward_bound();
   if (model == nullptr) {
     if (compiled.has_nested_operators)
       throw InputError(compiled.node->where,
                        "a run cannot be judged by operators inside a formula without a model");
-    if (compiled.is_reward() && compiled.rules.empty())
+    if (has_rewards && compiled.rules.empty())
       throw InputError(compiled.node->where, "these rewards cannot be added up without their model");
     keep_atoms(compiled.formula.atoms, measures);
     return;
   }
-  if (compiled.is_reward() && reward_structure(compiled, *model)) rewards_.emplace(compiled, *model);
+  if (has_rewards && reward_structure(compiled, *model)) rewards_.emplace(compiled, *model);
   if (!rewards_ && !compiled.has_nested_operators && !reads_unshown_labels()) {
     std::vector<Expr> atoms = compiled.formula.atoms;
     for (Expr& atom : atoms) atom = resolve_for_outputs(atom, *model);
@@ -91,6 +92,10 @@ Reading OutputReader::step(std::string_view input, std::string_view output,
   return read_state(output, std::move(reachable));
 }
 
+Reading OutputReader::repeat(const Reading& last) {
+  return measured_atoms_.empty() ? last : read_text(outputs_[last_output_], {});
+}
+
 double OutputReader::reward_of_input(std::string_view input) const {
   if (!rewards_) return compiled_.rules.of_input(input);
   return agreed([&](StateId state) { return rewards_->of_choice(choice_of(state, input)); });
@@ -105,7 +110,7 @@ ChoiceId OutputReader::choice_of(StateId state, std::string_view input) const {
 }
 
 Reading OutputReader::read_text(std::string_view output, std::span<const double> measured) {
-  const OutputId id = outputs_.intern(output);
+  const OutputId id = last_output_ = outputs_.intern(output);
   if (id == readings_.size()) study(output);
   Reading reading = readings_[id];
   for (MeasuredAtom& atom : measured_atoms_) {

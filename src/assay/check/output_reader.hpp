@@ -30,6 +30,8 @@ class OutputReader {
   /// For the step that is about to be taken.
   double reward_of_input(std::string_view input) const;
   Reading step(std::string_view input, std::string_view output, std::span<const double> measured = {});
+  /// The last output once more, with no measurements.
+  Reading repeat(const Reading& last);
 
  private:
   /// A condition on measurements, which has to be worked out at each step.
@@ -57,6 +59,7 @@ class OutputReader {
 
   std::vector<Expr> atoms_;  ///< Null where it is one of `measured_atoms_`.
   std::vector<MeasuredAtom> measured_atoms_;
+  OutputId last_output_;
   std::vector<Reading> readings_;  ///< By output, where text is enough.
 
   std::optional<RewardTable> rewards_;

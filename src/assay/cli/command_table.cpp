@@ -56,7 +56,9 @@ OptionGroup with(OptionGroup group, const std::vector<Option>& more) {
 template <class Options>
 std::vector<OptionGroup> campaign_groups(Call<Options>& call, const OptionGroup& own) {
   return {own,
-          property_options(call.properties, call.constants),
+          with(property_options(call.properties, call.constants),
+               {workload_option(call.workload),
+                flag("--no-reset", call.no_reset, "Reset only at the start: all steps form one run, for S")}),
           system_options(call.system, call.labels),
           limit_options(call),
           with(result_options(call, call.json), {model_output_option(call.save), strategy_option(call.save)}),
@@ -106,17 +108,18 @@ Command learn_command(const std::shared_ptr<Call<LearnOptions>>& call) {
 }
 
 Command check_command(const std::shared_ptr<Call<CheckOptions>>& call) {
-  return {"check",
-          "Model-check a fully known model",
-          R"(assay check retry.dot -p 'Pmax=? [ F "lost" ]' --strategy worst.json)",
-          {with(property_options(call->properties, call->constants),
-                {argument("MODEL", call->model, "A .prism, .dot or .drn file")}),
-           with(result_options(*call, call->json),
-                {strategy_option(call->save),
-                 option("--precision", "E", call->precision, "How far apart the bounds may be, as a share")}),
-           with(record_options(call->test),
-                {repeated("--test", "FILE", call->test.files, "Recorded runs: report their likelihood")})},
-          [call] { return call->print(check(*call)); }};
+  return {
+      "check",
+      "Model-check a fully known model",
+      R"(assay check retry.dot -p 'Pmax=? [ F "lost" ]' --strategy worst.json)",
+      {with(property_options(call->properties, call->constants),
+            {argument("MODEL", call->model, "A .prism, .dot or .drn file"), workload_option(call->workload)}),
+       with(result_options(*call, call->json),
+            {strategy_option(call->save),
+             option("--precision", "E", call->precision, "How far apart the bounds may be, as a share")}),
+       with(record_options(call->test),
+            {repeated("--test", "FILE", call->test.files, "Recorded runs: report their likelihood")})},
+      [call] { return call->print(check(*call)); }};
 }
 
 Command regions_command(const std::shared_ptr<Call<RegionsOptions>>& call) {
@@ -145,7 +148,9 @@ Command replay_command(const std::shared_ptr<Call<ReplayOptions>>& call) {
            result_options(*call, call->json)},
           [call] {
             Terminal::catch_interrupts();
-            return call->print(replay(*call));
+            const Findings findings = replay(*call);
+            call->print(findings);
+            return verdict_status(findings);
           }};
 }
 

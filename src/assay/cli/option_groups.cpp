@@ -98,6 +98,12 @@ Option constants_option(std::string& constants) {
           [&constants](const std::string& text) { constants += (constants.empty() ? "" : ",") + text; }};
 }
 
+Option workload_option(WorkloadOptions& workload) {
+  return option(
+      "--workload", "get=6,put=1", workload.text,
+      "Ask about this use of the system, not the worst: weights, uniform, recorded or a strategy's file");
+}
+
 Option seed_option(CommonOptions& common) {
   return with_default("--seed", "N", common.seed, "The same seed and replies give the same result");
 }

@@ -15,6 +15,7 @@ OptionGroup method_options(CampaignOptions& campaign);
 OptionGroup result_options(CommonOptions& common, bool& json);
 
 Option constants_option(std::string& constants);
+Option workload_option(WorkloadOptions& workload);
 Option seed_option(CommonOptions& common);
 Option truth_option(std::string& truth);
 Option strategy_option(SaveOptions& save);

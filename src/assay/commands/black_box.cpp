@@ -52,7 +52,8 @@ Expectations expectations_of(const Questions& questions) {
   for (const auto& query : questions.queries) {
     expectations.labels.append_range(query->labels());
     expectations.variables.append_range(query->variables());
-    if (query->is_reward()) expectations.variables.append_range(query->rewards().names());
+    if (query->is_reward() || !query->has_objective())
+      expectations.variables.append_range(query->rewards().names());
   }
   return expectations;
 }

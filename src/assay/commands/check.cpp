@@ -10,6 +10,7 @@
 #include "assay/commands/saving.hpp"
 #include "assay/commands/test_runs.hpp"
 #include "assay/commands/threads.hpp"
+#include "assay/commands/workloads.hpp"
 #include "assay/formats/models.hpp"
 
 namespace assay {
@@ -76,14 +77,16 @@ Findings check(const CheckOptions& options) {
     throw InputError((options.given_model ? "the model" : options.model) +
                      " has no constants for [[--const]] to set");
   const TestRuns test = read_test_runs(options.test, options.callbacks);
-  Findings findings{.model = options.given_model ? options.given_model
-                                                 : std::make_shared<const Model>(
-                                                       read_played_model(options.model, constants, ""))};
+  const auto model = options.given_model
+                         ? options.given_model
+                         : std::make_shared<const Model>(read_played_model(options.model, constants, ""));
+  Findings findings{.model = model, .workload = options.workload.text};
+  if (options.workload.names_one()) findings.model = chain_for(*model, properties, options, test);
   for (const Property& property : properties) {
     findings.results.push_back(result_of(property, check(*findings.model, property, settings)));
   }
-  add_strategies(findings, properties, options);
-  if (!test.runs.empty()) findings.fit = fit_of(*findings.model, test);
+  if (!options.workload.names_one()) add_strategies(findings, properties, options);
+  if (!test.runs.empty()) findings.fit = fit_of(*model, test);
   stop_if_asked();
   save_findings(findings, options);
   return findings;

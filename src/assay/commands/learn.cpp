@@ -1,7 +1,10 @@
+#include <algorithm>
+
 #include "assay/commands/black_box.hpp"
 #include "assay/commands/commands.hpp"
 #include "assay/commands/saving.hpp"
 #include "assay/commands/test_runs.hpp"
+#include "assay/commands/workloads.hpp"
 #include "assay/learn/learning.hpp"
 
 namespace assay {
@@ -26,10 +29,22 @@ Findings learn(const LearnOptions& given) {
   const Questions questions = read_questions(options);
   const TestRuns test = held_out_runs(options);
   const auto make_inquiry = [&](const Alphabet& alphabet, const Terms& terms) {
-    std::unique_ptr<Merger> merger = pooling_merger(options);
-    if (!options.absorbing.empty()) merger = with_absorbing(std::move(merger), Absorbing(options.absorbing));
-    return learning_inquiry(alphabet, questions, terms, std::move(merger), chosen_design(options, questions),
-                            test);
+    const auto learner = [&options, &test, terms](const Alphabet& shown, const Questions& asked) {
+      std::unique_ptr<Merger> merger = pooling_merger(options);
+      if (!options.absorbing.empty())
+        merger = with_absorbing(std::move(merger), Absorbing(options.absorbing));
+      return learning_inquiry(shown, asked, terms, std::move(merger), chosen_design(options, asked), test);
+    };
+    check_workload_options(options, questions, alphabet);
+    // Where it can choose the runs, a model gets more from each than counting does.
+    const auto is_counted = [&](const auto& query) {
+      return !terms.has_system || needs_counting(*query, alphabet);
+    };
+    if (options.workload.names_one() || options.no_reset ||
+        (alphabet.inputs.size() == 1 && std::ranges::any_of(questions.queries, is_counted)))
+      return workload_inquiry(options, alphabet, questions, terms, {.on_model = learner, .learner = learner});
+    require_no_counting(questions, alphabet);
+    return learner(alphabet, questions);
   };
   return run_session(options, with_ends_read(options, {expectations_of(questions), make_inquiry}));
 }

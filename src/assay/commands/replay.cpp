@@ -67,9 +67,14 @@ Findings replay(const ReplayOptions& given) {
   if (!options.system.names_one())
     throw InputError("name a system with [[--run]], [[--connect]] or [[--simulate]]");
   check_savable(options.save, {options.strategy, options.model, options.log});
-  const auto strategy = options.given_strategy
-                            ? options.given_strategy
-                            : std::make_shared<const Strategy>(parse_strategy(read_text(options.strategy)));
+  const auto strategy = std::make_shared<Strategy>(
+      options.given_strategy ? *options.given_strategy : parse_strategy(read_text(options.strategy)));
+  CampaignOptions campaign{ExperimentOptions(options)};
+  const std::vector<Measure> declared = parse_measures(options.measures);
+  for (const Measure& measure : strategy->alphabet.measures) {
+    if (!find_measure(declared, measure.name)) campaign.measures.push_back(measure.name);
+  }
+  strategy->alphabet.measures = parse_measures(campaign.measures);
   Constants constants = parse_constants(options.constants);
   std::vector<Property> properties = read_property_options(options.properties, constants);
   const bool uses_own_property = properties.empty();
@@ -103,12 +108,15 @@ Findings replay(const ReplayOptions& given) {
     expectations.variables.append_range(query.variables());
     expectations.variables.append_range(query.rewards().names());
   }
-  CampaignOptions campaign{ExperimentOptions(options)};
   campaign.system.inputs.clear();  // The strategy's ids must stay as they are.
   const auto make_inquiry = [&](const Alphabet& alphabet, const Terms& terms) {
     std::vector<Tally> tallies;
     tallies.reserve(queries.size());
-    for (const auto& [query, is_own] : queries) tallies.emplace_back(query, context, is_own);
+    for (const auto& [query, is_own] : queries) {
+      // A strategy's own property is what it was made for, and no requirement that the user has put.
+      const Purpose purpose{options.confidence, !uses_own_property && query.threshold()};
+      tallies.emplace_back(query, context, alphabet.measures, is_own, purpose);
+    }
     return replay_inquiry(alphabet, terms, strategy, std::move(tallies), options.runs);
   };
   return run_session(campaign, {expectations, make_inquiry});

@@ -4,6 +4,8 @@
 #include "assay/commands/commands.hpp"
 #include "assay/commands/parametric.hpp"
 #include "assay/commands/saving.hpp"
+#include "assay/commands/workloads.hpp"
+#include "assay/learn/learning.hpp"
 
 namespace assay {
 namespace {
@@ -12,10 +14,25 @@ Method black_box_method(const VerifyOptions& options) {
   if (options.stop != "safe" || !options.priors.empty())
     throw InputError("[[--stop]] and [[--prior]] go with [[--model]]");
   const Questions questions = read_questions(options);
-  for (const auto& query : questions.queries) require_verifiable(*query);
+  for (const auto& query : questions.queries) {
+    if (!query->threshold()) require_verifiable(*query);
+  }
   const auto make_inquiry = [&options, questions](const Alphabet& alphabet, const Terms& terms) {
-    return verifying_inquiry(alphabet, questions, terms, chosen_merger(options),
-                             chosen_design(options, questions), options.design == "auto");
+    const auto on_model = [&options, terms](const Alphabet& shown, const Questions& asked) {
+      for (const auto& query : asked.queries) require_verifiable(*query);
+      return verifying_inquiry(shown, asked, terms, chosen_merger(options), chosen_design(options, asked),
+                               options.design == "auto");
+    };
+    const auto learner = [&options, terms](const Alphabet& shown, const Questions& asked) {
+      return learning_inquiry(shown, asked, terms, chosen_merger(options), random_design());
+    };
+    check_workload_options(options, questions, alphabet);
+    if (options.workload.names_one() || alphabet.inputs.size() == 1) {
+      return workload_inquiry(options, alphabet, questions, terms,
+                              {.gives_verdicts = true, .on_model = on_model, .learner = learner});
+    }
+    require_no_counting(questions, alphabet);
+    return on_model(alphabet, questions);
   };
   return with_ends_read(options, {expectations_of(questions), make_inquiry});
 }
@@ -27,6 +44,8 @@ Findings verify(const VerifyOptions& given) {
   if (options.properties.texts.empty() && options.properties.file.empty()) {
     throw InputError(R"(give a property to verify, such as `P<=0.05 [ F "lost" ]`, with [[--property]])");
   }
+  if (!options.model.empty() && (options.workload.names_one() || options.no_reset))
+    throw InputError("[[--workload]] and [[--no-reset]] are for a black box, not [[--model]]");
   check_savable(options.save, {options.model, options.log});
   return run_session(options, options.model.empty() ? black_box_method(options) : parametric_method(options));
 }

@@ -7,6 +7,7 @@
 #include "assay/check/controller.hpp"
 #include "assay/language/property.hpp"
 #include "assay/learn/endings.hpp"
+#include "assay/learn/measurements.hpp"
 #include "assay/learn/posterior/estimation.hpp"
 #include "assay/learn/seen.hpp"
 #include "assay/system/play.hpp"
@@ -70,7 +71,8 @@ class Learning final : public Inquiry {
 
   Findings conclude() override {
     require_directions();
-    Findings findings{.confidence = terms_.confidence};
+    Findings findings{.confidence = terms_.confidence,
+                      .measurements = summarise_measurements(learner_.runs(), learner_.alphabet())};
     for (const auto& query : questions_.queries) {
       Result& result = findings.results.emplace_back(query->text(), query->name());
       if (query->threshold()) result.threshold = query->threshold()->value;
@@ -108,7 +110,7 @@ class Learning final : public Inquiry {
       if (!query->needs_chain() || learner_.alphabet().inputs.size() < 2) continue;
       throw InputError("the value of " + query->text() +
                        " depends on the inputs: ask for its minimum or maximum, as in " +
-                       (query->is_reward() ? "Rmax=?" : "Pmax=?"));
+                       (query->is_reward() ? "Rmax=?" : "Pmax=?") + ", or give a [[--workload]]");
     }
   }
 

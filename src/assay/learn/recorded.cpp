@@ -51,8 +51,17 @@ class RecordedRuns final : public Inquiry {
   void observe(const Run& run, std::span<const Stake> /*stakes*/) override {
     absorbing_.update(alphabet_);
     const std::size_t steps = absorbing_.steps_until_absorbed({run.initial, run.steps}, alphabet_);
-    runs_.emplace_back(run).steps.resize(steps);
-    runs_.back().measured.resize((steps + 1) * run.measured_at(0).size());
+    const std::size_t width = run.measured_at(0).size();
+    if (run.continues) {
+      Run& whole = runs_.back();
+      whole.steps.append_range(std::span(run.steps).first(steps));
+      whole.measured.append_range(std::span(run.measured).subspan(width, steps * width));
+      whole.died = run.died;
+      whole.unanswered = run.unanswered;
+    } else {
+      runs_.emplace_back(run).steps.resize(steps);
+      runs_.back().measured.resize((steps + 1) * width);
+    }
     steps_ += run.cost();
   }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -46,6 +47,7 @@ std::string facts_html(const Result& result, const Findings& findings) {
     }
   }
   if (result.threshold) facts += fact("Threshold", fmt::to_string(*result.threshold));
+  if (!findings.workload.empty()) facts += fact("Workload", abridged(findings.workload));
   if (findings.steps) facts += fact("Steps", grouped(*findings.steps));
   if (findings.runs) facts += fact("Runs", grouped(*findings.runs));
   return element("dl", facts, "facts");
@@ -56,14 +58,14 @@ std::string result_html(const Result& result, const Findings& findings) {
   const std::string_view word = verdict ? verdict_word(*verdict) : "";
   std::string value = value_sentence(result, findings);
   if (findings.regions && !result.estimate && !verdict) value = regions_sentence(*findings.regions);
-  const std::string headline = verdict ? verdict_sentence(result) : std::exchange(value, {});
+  const std::string headline = verdict ? verdict_sentence(result, findings) : std::exchange(value, {});
   const std::string property = element("span", word, "badge") + element("b", escaped(result.name)) +
                                element("code", escaped(result.property));
   return element("section",
                  element("p", property, "property") + element("h2", escaped(headline)) +
                      element("p", escaped(value), "lead") +
                      element("p", escaped(grounds_sentence(result)), "grounds") +
-                     facts_html(result, findings) + history_figure(result),
+                     facts_html(result, findings) + history_figure(result) + periods_figure(result),
                  fmt::format("result {}", word)) +
          '\n';
 }
@@ -117,7 +119,8 @@ std::string instruction_html(std::string_view line) {
 }
 
 std::string strategy_html(const Result& result, const Findings& findings) {
-  if (!result.strategy || (findings.model && findings.model->is_chain)) return {};
+  if (!result.strategy || !findings.workload.empty() || (findings.model && findings.model->is_chain))
+    return {};
   std::string lines;
   for (const std::string& line : strategy_words(*result.strategy, result.example_run, most_strategy_lines)) {
     lines += element("li", instruction_html(line));
@@ -130,9 +133,41 @@ std::string strategy_html(const Result& result, const Findings& findings) {
                      example_html(example_title(result, findings), result.example_run));
 }
 
+std::string failures_html(const Result& result, const Findings& findings) {
+  std::string runs;
+  for (const auto& run : result.likeliest_runs)
+    runs += example_html(runs.empty() ? "Likeliest failing runs" : "", run);
+  if (runs.empty()) return {};
+  const std::string subject =
+      findings.results.size() > 1 ? element("p", "For " + element("code", escaped(result.property))) : "";
+  return section("Failures", subject + element("p", escaped(risk_sentence(result))) + runs);
+}
+
+std::string measurements_html(const Findings& findings) {
+  constexpr std::array shown_shares{0.0, 0.5, 0.9, 0.99, 1.0};
+  std::string rows;
+  for (const MeasurementSummary& summary : findings.measurements) {
+    std::string cells =
+        element("td", element("code", escaped(summary.name))) +
+        element("td", summary.output.empty() ? "any" : element("code", escaped(summary.output))) +
+        element("td", grouped(summary.count)) + element("td", rounded(summary.mean, 3));
+    for (const auto& [share, value] : summary.quantiles) {
+      if (std::ranges::contains(shown_shares, share)) cells += element("td", rounded(value, 3));
+    }
+    rows += element("tr", cells);
+  }
+  if (rows.empty()) return {};
+  return section("Measurements",
+                 quantile_figures(findings) +
+                     element("table",
+                             "<tr><th>Name</th><th>Output</th><th>Steps</th><th>Mean</th><th>Least</th>"
+                             "<th>50%</th><th>90%</th><th>99%</th><th>Greatest</th></tr>" +
+                                 rows));
+}
+
 std::string model_html(const Findings& findings) {
   if (!findings.model) return {};
-  const Result* marked = featured_result(findings);
+  const Result* marked = findings.workload.empty() ? featured_result(findings) : nullptr;
   std::string intro = escaped(model_sentence(*findings.model));
   if (findings.model->has_parameters)
     intro += " Probabilities that depend on parameters are shown at the parameters' estimates.";
@@ -156,6 +191,8 @@ std::string changes_html(const Findings& findings) {
 std::string summary_html(const Findings& findings) {
   std::string html;
   for (const Result& result : findings.results) html += result_html(result, findings);
+  for (const Result& result : findings.results) html += failures_html(result, findings);
+  html += measurements_html(findings);
   if (findings.fit) html += section("Test runs", element("p", escaped(fit_sentence(*findings.fit))));
   std::string notes;
   for (const std::string& note : findings.notes) notes += element("p", escaped(note));

@@ -1,5 +1,7 @@
 #include "assay/report/json.hpp"
 
+#include <fmt/format.h>
+
 #include <cmath>
 #include <nlohmann/json.hpp>
 
@@ -64,7 +66,27 @@ Json result_json(const Result& result) {
     point["steps"] = steps;
     set(point, "value", estimate);
   }
+  if (!result.likeliest_runs.empty()) object["likeliest_runs"] = result.likeliest_runs;
+  for (const auto& [input, state, share] : result.risk_sources) {
+    Json& source = object["risk_sources"].emplace_back();
+    source["input"] = input;
+    if (!state.empty()) source["after"] = state;
+    source["share"] = share;
+  }
+  for (const auto& [steps, estimate] : result.periods) {
+    Json& period = object["periods"].emplace_back();
+    period["steps"] = steps;
+    set(period, "value", estimate);
+  }
   return object;
+}
+
+void set_measurements(Json& object, const MeasurementSummary& summary) {
+  Json& own =
+      summary.output.empty() ? object[summary.name] : object[summary.name]["by_output"][summary.output];
+  own["count"] = summary.count;
+  set(own, "mean", summary.mean);
+  for (const auto& [share, value] : summary.quantiles) own["quantiles"][fmt::to_string(share)] = value;
 }
 
 void set_regions(Json& object, const Regions& regions) {
@@ -121,11 +143,14 @@ std::string findings_json(const Findings& findings) {
     model["choices"] = findings.model->mdp.choice_count();
     model["transitions"] = findings.model->mdp.transition_count();
   }
+  if (!findings.workload.empty()) object["workload"] = findings.workload;
   object["results"] = Json::array();
   for (const Result& result : findings.results) object["results"].push_back(result_json(result));
   for (const auto& [name, estimate] : findings.parameters) set(object["parameters"][name], "mean", estimate);
   // Beside a posterior, regions are only the backdrop of a report.
   if (findings.regions && findings.parameters.empty()) set_regions(object, *findings.regions);
+  for (const MeasurementSummary& summary : findings.measurements)
+    set_measurements(object["measurements"], summary);
   if (findings.fit) set_fit(object["test"], *findings.fit);
   if (findings.changes) {
     object["changes"] = Json::array();

@@ -27,7 +27,7 @@ std::string problem_xml(const Result& result, Verdict verdict, Findings& alone) 
   alone.results = {result};
   return fmt::format("\n      <{0} type=\"{1}\" message=\"{2}\">{3}</{0}>\n    ",
                      verdict == Verdict::fails ? "failure" : "error", verdict_word(verdict),
-                     xml_attribute(verdict_sentence(result)), xml_text(findings_text(alone)));
+                     xml_attribute(verdict_sentence(result, alone)), xml_text(findings_text(alone)));
 }
 
 }  // namespace

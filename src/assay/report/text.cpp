@@ -74,9 +74,13 @@ void append_result(std::string& text, const Result& result, const Findings& find
     text += "  ";
   }
   text += fmt::format("{}{}{}\n", result.name, result.name.empty() ? "" : ": ", result.property);
-  append_wrapped(text, 2, verdict_sentence(result));
+  append_wrapped(text, 2, verdict_sentence(result, findings));
   append_wrapped(text, 2, value_sentence(result, findings));
   append_wrapped(text, 2, grounds_sentence(result));
+  append_wrapped(text, 2, risk_sentence(result), 2);
+  if (!result.likeliest_runs.empty()) append_wrapped(text, 2, "Likeliest failing runs:");
+  for (const auto& run : result.likeliest_runs) append_wrapped(text, 4, run_text(run), 2);
+  if (!findings.workload.empty()) return;
   // Those who check or estimate many properties at once want the values; the report has the rest.
   const bool is_brief = !result.verdict && findings.results.size() > 1;
   if (is_brief || (findings.model && findings.model->is_chain)) return;
@@ -125,6 +129,9 @@ std::string findings_text(const Findings& findings) {
 
   if (!findings.parameters.empty()) append_parameters(text, findings);
   if (findings.changes) append_changes(text, findings);
+  for (const MeasurementSummary& summary : findings.measurements) {
+    if (summary.output.empty()) append_wrapped(text, 0, quantiles_sentence(summary), 2);
+  }
   append_wrapped(text, 0, effort_sentence(findings));
   if (findings.fit) append_wrapped(text, 0, fit_sentence(*findings.fit));
   for (const std::string& note : findings.notes) append_wrapped(text, 0, note);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "assay/base/names.hpp"
 #include "assay/base/text.hpp"
 #include "assay/language/property.hpp"
 #include "assay/model/counts.hpp"
@@ -27,6 +28,8 @@ struct Question {
       const Expr tree = parse_property(property).tree;
       if (tree->op != Op::probability && tree->op != Op::reward) return;
       quantity = tree->op == Op::probability ? "probability" : "expected reward";
+      if (tree->operands[0]->op == Op::long_run)
+        quantity = tree->op == Op::probability ? "long-run share" : "long-run mean";
       direction = tree->details->direction;
       if (tree->details->threshold) relation = tree->details->relation;
     } catch (const InputError&) {
@@ -52,6 +55,8 @@ std::string_view relation_words(Op relation, bool is_met) {
 }
 
 std::string_view opening(const Question& question, const Findings& findings) {
+  if (!findings.workload.empty())
+    return findings.workload == "one input" ? "The" : "Under this workload, the";
   if (!findings.model) return findings.runs ? "Under this strategy, the" : "The";
   if (findings.model->is_chain) return "The";
   if (question.relation)
@@ -97,7 +102,7 @@ const Result* featured_result(const Findings& findings) {
   return first;
 }
 
-std::string verdict_sentence(const Result& result) {
+std::string verdict_sentence(const Result& result, const Findings& findings) {
   const auto verdict = outcome(result);
   if (!verdict) return {};
   const Question question(result.property);
@@ -105,9 +110,9 @@ std::string verdict_sentence(const Result& result) {
   if (result.threshold && question.relation) {
     // One strategy is enough to break a limit, or to reach an aim.
     const bool is_met = verdict != Verdict::fails;
-    finding =
-        fmt::format("the {} {} {} {}", question.quantity, is_met == question.seeks_best() ? "can be" : "is",
-                    relation_words(*question.relation, is_met), *result.threshold);
+    finding = fmt::format("the {} {} {} {}", question.quantity,
+                          findings.workload.empty() && is_met == question.seeks_best() ? "can be" : "is",
+                          relation_words(*question.relation, is_met), *result.threshold);
   }
   if (verdict == Verdict::undecided)
     return fmt::format("It is not yet clear whether {}.",
@@ -117,8 +122,14 @@ std::string verdict_sentence(const Result& result) {
 }
 
 std::string value_sentence(const Result& result, const Findings& findings) {
-  if (!result.estimate || std::isnan(result.estimate->value)) return {};
+  if (!result.estimate) return {};
   const Question question(result.property);
+  if (std::isnan(result.estimate->value)) {
+    const auto [value, lower, upper] = *result.estimate;
+    if (!(lower <= upper)) return {};
+    return fmt::format("{} {} lies between {} and {}.", opening(question, findings), question.quantity,
+                       rounded(lower, 3), rounded(upper, 3));
+  }
   const Figures figures(*result.estimate, result.threshold);
   const std::string interval = interval_phrase(figures, findings.confidence);
   // So wide an interval is not "about" any one value.
@@ -155,6 +166,27 @@ std::string_view strategy_title(const Result& result) {
 std::string_view example_title(const Result& result, const Findings& findings) {
   const bool is_black_box_verdict = result.verdict && findings.model && !findings.model->has_parameters;
   return is_black_box_verdict || !findings.runs ? "Example run" : "Example run in the model";
+}
+
+std::string risk_sentence(const Result& result) {
+  std::vector<std::string> sources;
+  for (const auto& [input, state, share] : result.risk_sources) {
+    sources.push_back(fmt::format("{}{} ({:.0f}%)", abridged(input),
+                                  state.empty() ? "" : fmt::format(" after \"{}\"", abridged(state)),
+                                  100 * share));
+  }
+  return sources.empty() ? "" : fmt::format("Where the risk comes from: {}.", joined(sources, ", "));
+}
+
+std::string quantiles_sentence(const MeasurementSummary& summary) {
+  std::string text = fmt::format("{} in {}: mean {}", summary.name, counted(summary.count, "step"),
+                                 rounded(summary.mean, 3));
+  for (const auto& [share, value] : summary.quantiles) {
+    if (share == 0.5 || share == 0.9 || share == 0.99)
+      text += fmt::format(", {} at most {}", percent(share), rounded(value, 3));
+  }
+  return text + fmt::format(", all from {} to {}.", rounded(summary.quantiles.front().second, 3),
+                            rounded(summary.quantiles.back().second, 3));
 }
 
 std::string regions_sentence(const Regions& regions) {

@@ -19,7 +19,7 @@ std::optional<Verdict> outcome(const Result& result);
 const Result* featured_result(const Findings& findings);
 
 /// `The requirement is not met: the probability can be above 0.05.`
-std::string verdict_sentence(const Result& result);
+std::string verdict_sentence(const Result& result, const Findings& findings);
 /// The value and its interval.
 std::string value_sentence(const Result& result, const Findings& findings);
 /// What the verdict rests on, or what it would take to get one.
@@ -28,6 +28,11 @@ std::string grounds_sentence(const Result& result);
 std::string_view strategy_title(const Result& result);
 /// Only a verdict on a black box shows a run that the system made. Others must not pass for one.
 std::string_view example_title(const Result& result, const Findings& findings);
+
+/// Which inputs and states the failures under a workload come with.
+std::string risk_sentence(const Result& result);
+/// `ms: mean 12.1, 50% at most 9.8, ...`
+std::string quantiles_sentence(const MeasurementSummary& summary);
 
 std::string regions_sentence(const Regions& regions);
 /// For one parameter: `p from 0 to 0.25: holds`, and so on.

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <map>
 
+#include "assay/base/error.hpp"
 #include "assay/formats/traces.hpp"
 #include "assay/mdp/product.hpp"
 #include "assay/model/output.hpp"
-#include "assay/workload/workload.hpp"
 
 namespace assay {
 namespace {
@@ -52,7 +52,9 @@ class WorkloadAutomaton : public PlainAutomaton {
   /// Of each choice of the state.
   std::vector<double> chances(StateId state, std::uint32_t memory) const {
     const auto choices = model_.mdp.choices(state);
-    if (choices.size() == 1 && !model_.input[choices[0]].exists()) return {1};
+    // Time passes, whatever the workload sends.
+    const bool has_rates = model_.is_timed() && model_.exit_rate[state] > 0;
+    if (choices.size() == 1 && (has_rates || !model_.input[choices[0]].exists())) return {1};
     std::vector<bool> enabled(model_.alphabet.inputs.size());
     for (const ChoiceId choice : choices) {
       if (model_.input[choice].exists()) enabled[model_.input[choice]] = true;
@@ -215,6 +217,47 @@ class ChainBuilder {
 
 InducedChain induced_chain(const Model& model, const Strategy& workload, Drawn drawn) {
   return ChainBuilder(model, workload, drawn).build(drawn);
+}
+
+Strategy tabulated_workload(const Workload& workload, const Model& model) {
+  constexpr int tries = 50;
+  Strategy strategy;
+  strategy.recovery.resize(1);
+  std::vector<bool> is_reached(model.mdp.state_count());
+  std::vector<StateId> waiting;
+  const auto reach = [&](StateId state) {
+    if (!is_reached[state]) waiting.push_back(state);
+    is_reached[state] = true;
+  };
+  for (const Start& start : model.starts) reach(start.state);
+  while (!waiting.empty()) {
+    const StateId state = waiting.back();
+    waiting.pop_back();
+    if (!model.input[model.mdp.choices(state)[0]].exists()) continue;
+    const std::string output = output_text(model, state);
+    const OutputId id = strategy.alphabet.outputs.intern(output);
+    if (id == strategy.recovery.size()) {
+      const std::string input = workload.choose(output);
+      for (int again = 1; again < tries; ++again) {
+        if (workload.choose(output) == input) continue;
+        throw InputError("on a model, the workload must always choose the same input after `" + output +
+                         "`; give weights for a choice at random");
+      }
+      strategy.recovery.emplace_back(strategy.memories.size());
+      strategy.memories.push_back({.rules = {{0, {strategy.alphabet.inputs.intern(input)}}}});
+    }
+    const InputId own = strategy.inputs_at(strategy.recovery[id], 0)[0];
+    const InputId sent = model.alphabet.inputs.find(strategy.alphabet.inputs[own]);
+    const auto choices = model.mdp.choices(state);
+    const bool is_taken =
+        std::ranges::contains(std::span(model.input).subspan(choices.first, choices.size()), sent);
+    for (const ChoiceId choice : choices) {
+      if (is_taken && model.input[choice] != sent) continue;
+      for (const std::size_t transition : model.mdp.transitions(choice)) reach(model.mdp.target[transition]);
+    }
+  }
+  strategy.start = strategy.recovery;
+  return strategy;
 }
 
 }  // namespace assay

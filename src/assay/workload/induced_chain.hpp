@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "assay/model/model.hpp"
-#include "assay/model/strategy.hpp"
+#include "assay/workload/workload.hpp"
 
 namespace assay {
 
@@ -33,5 +33,9 @@ struct InducedChain {
 /// The graph does not depend on the model's probabilities. Throws `InputError` if the workload names an input
 /// that the model lacks.
 InducedChain induced_chain(const Model& model, const Strategy& workload, Drawn drawn = Drawn::in_the_step);
+
+/// A workload's function as a strategy, for the outputs that it leads `model` to. Throws `InputError` if it
+/// chooses at random.
+Strategy tabulated_workload(const Workload& workload, const Model& model);
 
 }  // namespace assay

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "assay/base/error.hpp"
@@ -37,12 +38,13 @@ class Replay : public Inquiry {
   }
 
   Progress progress() const override {
-    return {.estimate = tallies_.front().result(terms_.confidence).estimate};
+    const std::optional<Estimate> estimate = tallies_.front().result().estimate;
+    return {.estimate = estimate && !std::isnan(estimate->value) ? estimate : std::nullopt};
   }
 
   Findings conclude() override {
     Findings findings;
-    for (const Tally& tally : tallies_) findings.results.push_back(tally.result(terms_.confidence));
+    for (const Tally& tally : tallies_) findings.results.push_back(tally.result());
     if (runs_ < wanted_runs_) {
       findings.notes.push_back(fmt::format("It made only {} of the {} runs; [[--budget]] limits the steps.",
                                            fmt::group_digits(runs_), fmt::group_digits(wanted_runs_)));
@@ -91,15 +93,21 @@ class Replay : public Inquiry {
         continue;
       }
       const Step step{input, in_strategy(output)};
-      is_surprised =
-          is_surprised || !memory.exists() ||
-          !std::ranges::binary_search(strategy_->memories[memory].edges, step, {}, &Strategy::Edge::step);
+      const bool is_expected =
+          memory.exists() &&
+          (strategy_->otherwise.exists() ||
+           std::ranges::binary_search(strategy_->memories[memory].edges, step, {}, &Strategy::Edge::step));
+      is_surprised = is_surprised || !is_expected;
       memory = strategy_->after(memory, step);
       refused.clear();
       ++time;
     }
     if (is_surprised) ++surprised_;
-    if (refused.size() == alphabet_.inputs.size()) return Ending::halted;
+    if (run.died) return Ending::cut_off;
+    const Strategy::Rule* const rule = memory.exists() ? strategy_->rule_at(memory, time) : nullptr;
+    const std::size_t tries =
+        rule != nullptr && !rule->weights.empty() ? rule->inputs.size() : alphabet_.inputs.size();
+    if (refused.size() == tries) return Ending::halted;
     const bool is_finished = memory.exists() && strategy_->inputs_at(memory, time).empty();
     if (!is_finished) ++cut_off_;
     // After a surprise, the model's word that nothing can change is not to be trusted.

@@ -11,6 +11,12 @@ namespace assay {
 /// The interval over the steps, and the threshold.
 std::string history_figure(const Result& result);
 
+/// The value in each part of a recording.
+std::string periods_figure(const Result& result);
+
+/// How each measurement is distributed.
+std::string quantile_figures(const Findings& findings);
+
 /// Where the first property holds, with the posterior over it if there is one.
 std::string space_figures(const Findings& findings);
 

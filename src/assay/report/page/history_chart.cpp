@@ -58,14 +58,7 @@ std::string history_figure(const Result& result) {
   plot.add(fmt::format(R"(<path d="{0}" fill="none" stroke="{1}" stroke-width="2" stroke-linejoin="round"/>)"
                        R"(<circle cx="{2:.1f}" cy="{3:.1f}" r="4" fill="{1}"/>)",
                        line, estimate_colour, plot.x(last), plot.y(history.back().estimate.value)));
-  if (result.threshold) {
-    const double level = plot.y(*result.threshold);
-    plot.add(fmt::format(
-        R"(<path d="M{0:.1f} {1:.1f}H{2:.1f}" stroke="currentColor" stroke-width="1.5" stroke-dasharray="6 4"/>)"
-        R"(<text x="{3:.1f}" y="{4:.1f}" fill="currentColor" font-weight="600">threshold {5}</text>)",
-        plot.x(first), level, plot.x(last), plot.x(first) + 8, level < 30 ? level + 16 : level - 7,
-        *result.threshold));
-  }
+  if (result.threshold) plot.add_threshold(*result.threshold);
   return figure(plot.svg("The estimate and its interval over the steps"),
                 "The estimate and its interval as the steps came in. Only the last is the result: "
                 "earlier ones are rough.");

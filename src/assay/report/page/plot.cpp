@@ -103,6 +103,15 @@ void Plot::fill(std::string_view path, std::string_view colour, double opacity) 
     marks_ += fmt::format(R"(<path d="{}" fill="{}" fill-opacity="{}"/>)", path, colour, opacity);
 }
 
+void Plot::add_threshold(double threshold) {
+  const double level = y(threshold);
+  add(fmt::format(
+      R"(<path d="M{0:.1f} {1:.1f}H{2:.1f}" stroke="currentColor" stroke-width="1.5" stroke-dasharray="6 4"/>)"
+      R"(<text x="{3:.1f}" y="{4:.1f}" fill="currentColor" font-weight="600">threshold {5}</text>)",
+      x(across_.low), level, x(across_.high), x(across_.low) + 8, level < 30 ? level + 16 : level - 7,
+      threshold));
+}
+
 std::string Plot::axes() const {
   const double floor = height_ - bottom;
   std::string grid;

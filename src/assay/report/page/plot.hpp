@@ -41,6 +41,8 @@ class Plot {
   /// Path data for a rectangle between two corners; nothing if it would not show.
   std::string box(double x_low, double y_low, double x_high, double y_high) const;
   void fill(std::string_view path, std::string_view colour, double opacity = 1);
+  /// A dashed line across the chart, with its value.
+  void add_threshold(double threshold);
   void add(std::string_view markup) { marks_ += markup; }
 
   /// `description` is for those who cannot see the chart.

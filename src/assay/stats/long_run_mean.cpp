@@ -1,0 +1,93 @@
+#include "assay/stats/long_run_mean.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <vector>
+
+#include "assay/stats/fixed_sample.hpp"
+
+namespace assay {
+namespace {
+
+constexpr std::size_t series_batches = 20;
+/// So few batches may put the variance too low by about this factor.
+constexpr double variance_allowance = 1.3;
+/// A side is shown only once a mean at the threshold would have room for so many independent excursions to
+/// the far end of the range. Far fewer, but ten times as long, would then have been seen too.
+constexpr double least_excursions = 45;
+constexpr std::size_t series_bins = 1024;
+
+double mean_of(std::span<const double> series) {
+  return std::reduce(series.begin(), series.end()) / static_cast<double>(series.size());
+}
+
+/// By overlapping batch means (Meketon and Schmeiser, 1984).
+double correlation_time(std::span<const double> series, double mean) {
+  const std::size_t length = std::max<std::size_t>(series.size() / series_batches, 1);
+  double window = 0;
+  double window_squares = 0;
+  double squares = 0;
+  for (std::size_t at = 0; at < series.size(); ++at) {
+    window += series[at] - (at < length ? mean : series[at - length]);
+    if (at + 1 >= length) window_squares += window * window;
+    squares += (series[at] - mean) * (series[at] - mean);
+  }
+  if (squares == 0) return 1;
+  const auto count = static_cast<double>(series.size());
+  const double variance = window_squares * count / (length * (count - length) * (count - length + 1));
+  return std::max(1.0, variance_allowance * variance / (squares / count));
+}
+
+void add_binned(BoundedMean& bets, std::span<const double> series, double weight) {
+  const auto [least, greatest] = std::ranges::minmax(series);
+  const double scale = greatest > least ? (series_bins - 1) / (greatest - least) : 0;
+  std::vector<std::pair<double, double>> bins(series_bins);
+  for (const double number : series) {
+    auto& [sum, count] = bins[static_cast<std::size_t>((number - least) * scale)];
+    sum += number;
+    ++count;
+  }
+  for (const auto& [sum, count] : bins) {
+    if (count > 0) bets.add(sum / count, sum / count, count * weight);
+  }
+}
+
+LongRunMean by_batch_means(std::span<const double> series, LongRunMean found, double confidence) {
+  const std::size_t length = std::max<std::size_t>(series.size() / series_batches, 1);
+  RunningMean batches;
+  for (; series.size() >= length; series = series.subspan(length)) batches.add(mean_of(series.first(length)));
+  found.lower = std::max(found.lower, found.mean - batches.margin(confidence));
+  found.upper = std::min(found.upper, found.mean + batches.margin(confidence));
+  return found;
+}
+
+}  // namespace
+
+LongRunMean long_run_mean(std::span<const double> series, double least, double greatest,
+                          std::optional<double> threshold, bool is_binary, double confidence) {
+  LongRunMean found{mean_of(series), least, greatest};
+  found.correlation_time = correlation_time(series, found.mean);
+  if (std::isinf(greatest - least)) return by_batch_means(series, found, confidence);
+
+  BoundedMean bets(least, greatest, threshold, is_binary, confidence);
+  add_binned(bets, series, 1 / found.correlation_time);
+  if (threshold) {
+    const bool is_below = found.mean < *threshold;
+    const double near = is_below ? *threshold - least : greatest - *threshold;
+    const double independent =
+        static_cast<double>(series.size()) / std::max(1.0, found.correlation_time / variance_allowance);
+    const bool is_long = near * independent >= least_excursions * (greatest - least - near);
+    // A series that is still on its way somewhere proves nothing.
+    const auto agrees = [&](std::size_t part) {
+      return is_below == (mean_of(series.last(series.size() / part + 1)) < *threshold);
+    };
+    const bool has_settled = agrees(2) && agrees(10);
+    if (is_long && has_settled) bets.decide();
+  }
+  found.side = bets.side();
+  std::tie(found.lower, found.upper) = bets.interval();
+  return found;
+}
+
+}  // namespace assay
