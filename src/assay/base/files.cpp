@@ -65,8 +65,13 @@ File open_stream(const std::string& path) {
   return {descriptor ? ::fdopen(::dup(*descriptor), "wb") : std::fopen(path.c_str(), "ab"), std::fclose};
 }
 
-void write_all(File file, std::string_view text, const std::string& path) {
-  if (!file || std::fwrite(text.data(), 1, text.size(), file.get()) != text.size()) fail("write", path);
+using Produce = std::function<void(const WritePiece&)>;
+
+void write_all(File file, const Produce& produce, const std::string& path) {
+  if (!file) fail("write", path);
+  produce([&](std::string_view text) {
+    if (std::fwrite(text.data(), 1, text.size(), file.get()) != text.size()) fail("write", path);
+  });
   if (std::fflush(file.get()) != 0) fail("write", path);
   if (!is_stream(path) && fsync(fileno(file.get())) != 0) fail("write", path);
 }
@@ -92,11 +97,11 @@ class Draft {
     if (!draft_.empty()) unlink(draft_.c_str());
   }
 
-  void commit(std::string_view text) {
+  void commit(const Produce& produce) {
     std::error_code fault;
     if (const auto old = fs::status(target_, fault); !fault)
       fs::permissions(draft_, old.permissions(), fault);
-    write_all(std::move(file_), text, path_);
+    write_all(std::move(file_), produce, path_);
     if (std::rename(draft_.c_str(), target_.c_str()) != 0) fail("write", path_);
     draft_.clear();
   }
@@ -157,10 +162,14 @@ std::shared_ptr<const Source> read_text(const std::string& path) {
 }
 
 void write_whole(const std::string& path, std::string_view text) {
+  write_in_pieces(path, [&](const WritePiece& write) { write(text); });
+}
+
+void write_in_pieces(const std::string& path, const Produce& produce) {
   if (is_stream(path)) {
-    write_all(open_stream(path), text, path);
+    write_all(open_stream(path), produce, path);
   } else {
-    Draft(path).commit(text);
+    Draft(path).commit(produce);
   }
 }
 

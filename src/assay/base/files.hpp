@@ -36,6 +36,10 @@ std::shared_ptr<const Source> read_text(const std::string& path);
 /// Replaces the file in one move, so that a failure leaves what was there before.
 void write_whole(const std::string& path, std::string_view text);
 
+using WritePiece = std::function<void(std::string_view)>;
+/// The same for a text that `produce` makes piece by piece.
+void write_in_pieces(const std::string& path, const std::function<void(const WritePiece&)>& produce);
+
 /// Throws now the `InputError` that `write_whole` would throw later. It leaves nothing behind.
 void check_writable(const std::string& path);
 

@@ -11,6 +11,7 @@ namespace assay {
 namespace {
 
 constexpr std::size_t piece_size = 1U << 16U;
+constexpr std::size_t most_new_outputs = 100'000;
 
 std::shared_ptr<const Model> model_to_play(const PlayerOptions& options) {
   return std::make_shared<const Model>(
@@ -29,19 +30,23 @@ Findings simulate(const SimulateOptions& options, const std::function<void(std::
   Experiment experiment{.strategy = std::make_shared<const Strategy>(alphabet),
                         .max_steps = options.run_length};
 
-  std::string text;
   std::size_t steps = 0;
-  for (std::size_t count = 1; count <= options.runs; ++count) {
-    experiment.seed = random();
-    const Run run = to_run(play(experiment, *system), alphabet);
-    steps += run.cost();
-    append_trace_line(text, run, alphabet);
-    if (options.output.empty() && (text.size() >= piece_size || count == options.runs)) {
-      write(text);
+  const auto produce = [&](const WritePiece& write_piece) {
+    std::string text;
+    for (std::size_t count = 1; count <= options.runs; ++count) {
+      // An output may hold a time, and so be new at every step.
+      if (alphabet.outputs.size() > model->alphabet.outputs.size() + most_new_outputs)
+        alphabet = model->alphabet;
+      experiment.seed = random();
+      const Run run = to_run(play(experiment, *system), alphabet);
+      steps += run.cost();
+      append_trace_line(text, run, alphabet);
+      if (text.size() < piece_size && count < options.runs) continue;
+      write_piece(text);
       text.clear();
     }
-  }
-  if (!options.output.empty()) write_whole(options.output, text);
+  };
+  options.output.empty() ? produce(write) : write_in_pieces(options.output, produce);
   return {.steps = steps, .runs = options.runs};
 }
 
