@@ -35,18 +35,18 @@ struct Hazard {
 using Point = std::array<std::size_t, 2>;
 using Hazards = boost::unordered_flat_map<Point, Hazard>;
 
-Hazards hazards_of(std::span<const Run> runs, const Alphabet& alphabet) {
+Hazards hazards_of(const EachRun& each_run, const Alphabet& alphabet) {
   Hazards hazards;
-  for (const Run& run : runs) {
+  each_run([&](const Run& run) {
     Point point{run.initial, 0};
     for (const Step step : run.steps) {
       ++hazards[point].visits;
       point = {step.output == disabled_output ? point[0] : step.output, std::min(point[1] + 1, latest_time)};
     }
-    if (run.died || is_dead_end(run, alphabet)) continue;
+    if (run.died || is_dead_end(run, alphabet)) return;
     ++hazards[point].visits;
     ++hazards[point].ends;
-  }
+  });
   return hazards;
 }
 
@@ -97,19 +97,27 @@ void add_dead_end(Run& run, const Alphabet& alphabet) {
   if (!run.measured.empty()) run.measured.resize((run.steps.size() + 1) * alphabet.measures.size(), NAN);
 }
 
-void complete(std::span<Run> runs, Alphabet& alphabet) {
-  std::vector<bool> goes_on(alphabet.outputs.size());
-  for (const Run& run : runs) {
+Completion::Completion(const EachRun& each_run, Alphabet& alphabet)
+    : alphabet_(alphabet), endings_(alphabet.outputs.size()) {
+  std::vector<bool> goes_on(endings_.size());
+  std::vector<OutputId> lasts;
+  each_run([&](const Run& run) {
     OutputId last = run.initial;
     for (const Step step : run.steps) {
       if (step.output != disabled_output) goes_on[std::exchange(last, step.output)] = true;
     }
+    if (!run.died && !endings_[last].exists()) endings_[last] = lasts.emplace_back(last);
+  });
+  for (const OutputId last : lasts) {
+    if (goes_on[last]) endings_[last] = alphabet.outputs.intern(alphabet.outputs[last] + end_mark);
   }
-  for (Run& run : runs) {
-    OutputId& last = final_output(run);
-    if (goes_on[last] && !run.died) last = alphabet.outputs.intern(alphabet.outputs[last] + end_mark);
-    add_dead_end(run, alphabet);
-  }
+}
+
+void Completion::complete(Run& run) const {
+  if (run.died) return;
+  OutputId& last = final_output(run);
+  last = endings_[last];
+  add_dead_end(run, alphabet_);
 }
 
 void mark_ends(std::span<Run> runs, Alphabet& alphabet, const Alphabet& marked) {
@@ -120,8 +128,8 @@ void mark_ends(std::span<Run> runs, Alphabet& alphabet, const Alphabet& marked) 
   }
 }
 
-OutputId telling_end(std::span<const Run> runs, const Alphabet& alphabet) {
-  const Hazards hazards = hazards_of(runs, alphabet);
+OutputId telling_end(const EachRun& each_run, const Alphabet& alphabet) {
+  const Hazards hazards = hazards_of(each_run, alphabet);
   Hazards by_output;
   for (const auto& [point, hazard] : hazards) {
     by_output[{point[0], 0}].visits += hazard.visits;

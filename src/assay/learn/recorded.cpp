@@ -6,9 +6,12 @@
 
 #include "assay/base/text.hpp"
 #include "assay/learn/endings.hpp"
+#include "assay/model/run_store.hpp"
 
 namespace assay {
 namespace {
+
+constexpr std::size_t steps_in_block = 1U << 21U;
 
 bool covers(const Estimate& estimate, double value) {
   return estimate.lower <= value && value <= estimate.upper;
@@ -51,16 +54,15 @@ class RecordedRuns final : public Inquiry {
   void observe(const Run& run, std::span<const Stake> /*stakes*/) override {
     absorbing_.update(alphabet_);
     const std::size_t steps = absorbing_.steps_until_absorbed({run.initial, run.steps}, alphabet_);
-    const std::size_t width = run.measured_at(0).size();
-    if (run.continues) {
-      Run& whole = runs_.back();
-      whole.steps.append_range(std::span(run.steps).first(steps));
-      whole.measured.append_range(std::span(run.measured).subspan(width, steps * width));
-      whole.died = run.died;
-      whole.unanswered = run.unanswered;
+    if (blocks_.empty() || (!run.continues && blocks_.back().step_count() > steps_in_block))
+      blocks_.emplace_back();
+    if (steps == run.steps.size()) {
+      blocks_.back().add(run);
     } else {
-      runs_.emplace_back(run).steps.resize(steps);
-      runs_.back().measured.resize((steps + 1) * width);
+      Run shorter = run;
+      shorter.steps.resize(steps);
+      shorter.measured.resize((steps + 1) * run.measured_at(0).size());
+      blocks_.back().add(shorter);
     }
     steps_ += run.cost();
   }
@@ -69,12 +71,9 @@ class RecordedRuns final : public Inquiry {
   Progress progress() const override { return {}; }
 
   Findings conclude() override {
-    for (Run& run : runs_) {
-      if (absorbing_[run.steps.empty() ? run.initial : run.steps.back().output]) add_dead_end(run, alphabet_);
-    }
     if (ends_ == Ends::complete) return if_complete();
-    Findings findings = findings_on(alphabet_);
-    const OutputId telling = ends_ == Ends::unstated ? telling_end(runs_, alphabet_) : OutputId();
+    const OutputId telling = ends_ == Ends::unstated ? telling_end(each_run(), alphabet_) : OutputId();
+    Findings findings = findings_on(alphabet_, nullptr, !telling.exists());
     if (!telling.exists() || findings.results.empty()) return findings;
     const Findings other = if_complete();
     for (std::size_t index = 0; index < findings.results.size(); ++index)
@@ -83,15 +82,43 @@ class RecordedRuns final : public Inquiry {
   }
 
  private:
-  Findings if_complete() {
-    Alphabet marked = alphabet_;
-    complete(runs_, marked);
-    return findings_on(marked);
+  template <class Use>
+  void unpack(const RunStore& block, const Use& use) const {
+    Run run;
+    for (std::size_t number = 0; number < block.run_count(); ++number) {
+      const RunView view = block[number];
+      run.initial = view.initial;
+      run.steps.assign_range(view.steps);
+      run.measured.assign_range(view.measured);
+      run.died = view.died;
+      run.unanswered = view.unanswered;
+      if (absorbing_[run.steps.empty() ? run.initial : run.steps.back().output]) add_dead_end(run, alphabet_);
+      use(run);
+    }
   }
 
-  Findings findings_on(const Alphabet& alphabet) const {
+  EachRun each_run() const {
+    return [this](const std::function<void(const Run&)>& use) {
+      for (const RunStore& block : blocks_) unpack(block, use);
+    };
+  }
+
+  Findings if_complete() {
+    Alphabet marked = alphabet_;
+    const Completion completion(each_run(), marked);
+    return findings_on(marked, &completion, true);
+  }
+
+  /// The inquiry keeps the runs too, so the last one takes over their memory.
+  Findings findings_on(const Alphabet& alphabet, const Completion* completion, bool is_last) {
     const std::unique_ptr<Inquiry> inquiry = make_inquiry_(alphabet);
-    for (const Run& run : runs_) inquiry->observe(run, {});
+    for (RunStore& block : blocks_) {
+      unpack(block, [&](Run& run) {
+        if (completion != nullptr) completion->complete(run);
+        inquiry->observe(run, {});
+      });
+      if (is_last) block = RunStore();
+    }
     Findings findings = inquiry->conclude();
     // The refusals of a dead end were never sent.
     for (Result& result : findings.results) {
@@ -105,7 +132,7 @@ class RecordedRuns final : public Inquiry {
   const Alphabet& alphabet_;
   Ends ends_;
   Absorbing absorbing_;
-  std::vector<Run> runs_;
+  std::vector<RunStore> blocks_;
   std::size_t steps_ = 0;
 };
 
