@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 import tempfile
+import warnings
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from assay import _core
+from assay._errors import AssayWarning
 
 
 class Transition(NamedTuple):
@@ -52,7 +54,8 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes `.prism`, `.dot`, `.drn` or `.svg`."""
-        self._core.save(os.fspath(path))
+        for message in self._core.save(os.fspath(path)):
+            warnings.warn(message, AssayWarning, stacklevel=2)
 
     def to_aalpy(self) -> Any:
         """An `aalpy.Mdp`, or for a chain an `aalpy.MarkovChain`, with the names of a `.dot` file."""

@@ -54,7 +54,11 @@ void bind_model(nb::module_& module) {
       .def("transitions", transitions_of)
       .def("fragment", model_fragment, WithoutGil())
       .def(
-          "save", [](const Model& model, const std::string& path) { write_model(path, model); },
+          "save",
+          [](const Model& model, const std::string& path) {
+            write_model(path, model);
+            return export_warnings(path, model);
+          },
           WithoutGil());
 }
 

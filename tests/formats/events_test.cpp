@@ -45,7 +45,7 @@ const std::string logged =
     "idle,get,ok&time=0.1,put,full&time=59.9,get,slow&time=0\nidle,get,ok&time=1.5\n"
     "2026-03-01 08:00:00 to 2026-03-01 08:01:00";
 const std::string json_lines = R"({"at": 5, "id": 1, "reply": {"code": 200.0, "ms": 3}}
-{"at": 7.25, "id": 1.0, "did": "get", "other": [1, {"reply": 1}], "reply.code": 200, "reply": {"ms": 4.5}}
+{"at": 7.25, "id": 1.0, "did": " get", "other": [1, {"reply": 1}], "reply.code": 200, "reply": {"ms": 4.5}}
 
 {"id": 123456789012345678901234567890, "did": null, "reply": {"code": "caf\u00e9"}, "at": "6"})";
 const std::string xes = R"(<?xml version="1.0" encoding="UTF-8"?>
@@ -124,6 +124,9 @@ TEST(EventLogs, FaultsHaveTheirLine) {
   EXPECT_TRUE(refuses("2026-03-02,7,\"a,get,ok", "a quote opens"));
   EXPECT_TRUE(refuses(std::string(17'000'000, 'x'), "the line passes the limit of 16 MB"));
   EXPECT_TRUE(refuses_log("at,saw\n20260301,a\n20260302,b\n", "days or seconds", "output=saw,time=at"));
+  EXPECT_TRUE(refuses_log("at,saw\n46082.25,a\n46082.5,b\n", "days or seconds", "output=saw,time=at"));
+  EXPECT_TRUE(events_in({"at,saw\n46082.25,a\n46082.5,b\n"}, "output=saw,time_s=at")
+                  .starts_with("a,tick,b&time=0.25"));
   EXPECT_TRUE(refuses_log("saw,saw\na,b\n", "two columns are named 'saw'", "output=saw"));
   EXPECT_TRUE(
       refuses_log(header + rows, "no column 'seen'. Its columns are at, id, note, did, saw", "output=seen"));

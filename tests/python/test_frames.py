@@ -21,7 +21,7 @@ def tickets():
 
 
 def learned(traces, **options):
-    return assay.learn(traces, 'Pmax=? [ F "solved" ]', ends="complete", **options).to_dict()
+    return assay.learn(traces, 'P=? [ F{"time"}<=90.5 "solved" ]', ends="complete", **options).to_dict()
 
 
 def test_a_frame_with_any_columns_reads_as_its_file_does(tmp_path):
@@ -29,8 +29,7 @@ def test_a_frame_with_any_columns_reads_as_its_file_does(tmp_path):
     frame.to_csv(tmp_path / "log.csv")
     expected = learned(tmp_path / "log.csv", columns=COLUMNS)
     assert (expected["runs"], expected["steps"]) == (200, 400)
-    with pytest.raises(assay.InputError, match=r"time=90\.5, outside"):
-        learned(frame, columns=COLUMNS, measures="time=100..200")
+    assert expected["results"][0]["value"] == 0.25
     for same in (
         frame,
         frame.set_index("Case ID").astype({"stage": "category"}),

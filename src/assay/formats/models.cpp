@@ -6,19 +6,13 @@
 
 #include "assay/base/files.hpp"
 #include "assay/base/text.hpp"
+#include "assay/formats/extensions.hpp"
 #include "assay/formats/models/syntaxes.hpp"
 #include "assay/model/output.hpp"
 
 namespace assay {
 
 namespace {
-
-bool has_extension(const std::string& path, std::initializer_list<std::string_view> extensions) {
-  const std::string name = lower_case(path);
-  return std::ranges::any_of(extensions, [&](std::string_view extension) {
-    return name.ends_with(extension) || name.ends_with(std::string(extension) + ".gz");
-  });
-}
 
 ModelFormat written_format(const std::string& path) {
   if (lower_case(path).ends_with(".gz")) throw InputError(path + ": assay reads gzip, but does not write it");

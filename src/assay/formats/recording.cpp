@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "assay/base/text.hpp"
 #include "assay/formats/events/readers.hpp"
+#include "assay/formats/extensions.hpp"
 #include "assay/formats/traces/csv.hpp"
 #include "assay/formats/traces/frame_rows.hpp"
 #include "assay/formats/traces/layout.hpp"
@@ -11,11 +11,6 @@
 
 namespace assay {
 namespace {
-
-bool is_named_xes(const std::string& path) {
-  const std::string name = lower_case(path);
-  return name.ends_with(".xes") || name.ends_with(".xes.gz");
-}
 
 std::string_view without_leading_space(std::string_view text) {
   return text.substr(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
@@ -48,9 +43,9 @@ class Recording::Reader {
     if (options_.is_log && text.file.is_compressed())
       throw InputError(path + " is gzipped, and a log must be plain text to be added to");
     const bool is_plain = options_.is_log || (options_.literal && !columns_);
-    if (!is_plain && (is_named_xes(path) || opens_as_xml(text.unread)))
+    if (!is_plain && (has_extension(path, {".xes"}) || opens_as_xml(text.unread)))
       return read_xes(std::move(text), events(xes_columns(columns_)));
-    if (!is_plain && opens_as_json(text.unread))
+    if (!is_plain && (has_extension(path, {".jsonl", ".ndjson"}) || opens_as_json(text.unread)))
       return read_json_lines(std::move(text), events(columns_.value_or(default_columns(options_.kind))));
 
     CsvReader csv(std::move(text), columns_ ? longest_event : longest_run);

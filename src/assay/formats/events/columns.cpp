@@ -22,8 +22,8 @@ struct Part {
 
 constexpr std::array parts{Part{"run", &Columns::run},         Part{"input", &Columns::input},
                            Part{"output", &Columns::output},   Part{"time", &Columns::time},
-                           Part{"time_ms", &Columns::time, 6}, Part{"time_us", &Columns::time, 3},
-                           Part{"time_ns", &Columns::time, 0}};
+                           Part{"time_s", &Columns::time},     Part{"time_ms", &Columns::time, 6},
+                           Part{"time_us", &Columns::time, 3}, Part{"time_ns", &Columns::time, 0}};
 
 // What people call each part, the likeliest first.
 constexpr std::string_view run_words =
@@ -97,7 +97,8 @@ std::string likely_mapping(std::span<const std::string> names, std::span<const s
 
   std::vector<std::string> pairs;
   for (const auto& [name, column, time_digits] : parts) {
-    if (!(likely.*column).empty() && (column != &Columns::time || time_digits == likely.time_digits))
+    if (name != "time_s" && !(likely.*column).empty() &&
+        (column != &Columns::time || time_digits == likely.time_digits))
       pairs.push_back(fmt::format("{}={}", name, abridged(likely.*column)));
   }
   return joined(pairs, ",");
@@ -136,7 +137,9 @@ std::optional<Columns> parse_columns(std::string_view text) {
     last = &(columns.*part->column);
     if (!last->empty()) throw InputError(fmt::format("[[--columns]] names the {} twice", key));
     *last = trimmed(name);
-    if (part->column == &Columns::time) columns.time_digits = part->time_digits;
+    if (part->column != &Columns::time) continue;
+    columns.time_digits = part->time_digits;
+    columns.has_time_unit = key != "time";
   }
   return columns;
 }

@@ -16,7 +16,8 @@ struct Columns {
   std::string input;
   std::string output;
   std::string time;
-  int time_digits = 9;  ///< A number for a time counts units of so many powers of ten nanoseconds.
+  int time_digits = 9;         ///< A number for a time counts units of so many powers of ten nanoseconds.
+  bool has_time_unit = false;  ///< Whether the user has said so.
   /// False for a table that has our own header. People type those, so it may leave more unsaid.
   bool were_named = true;
 

@@ -99,7 +99,8 @@ void EventLog::add_time(std::string_view text) {
   if (text.empty()) return;
   if (events_.times.size() < events_.steps.size())
     throw InputError("this event has a time, but earlier ones lack it");
-  const auto [nanoseconds, kind] = parse_event_time(with_point(text, time_field), columns_.time_digits);
+  const std::string_view number_or_date = with_point(text, time_field);
+  const auto [nanoseconds, kind] = parse_event_time(number_or_date, columns_.time_digits);
   if (events_.times.empty()) events_.time_kind = kind;
   if (kind != events_.time_kind) {
     constexpr std::array kinds{"a number", "a date without a zone", "a date with a zone"};
@@ -107,7 +108,7 @@ void EventLog::add_time(std::string_view text) {
                                  kinds[std::to_underlying(kind)],
                                  kinds[std::to_underlying(events_.time_kind)]));
   }
-  all_times_could_be_dates_ = all_times_could_be_dates_ && could_be_date(text);
+  all_times_could_be_dates_ = all_times_could_be_dates_ && could_be_date(number_or_date);
   events_.times.push_back(nanoseconds);
 }
 
@@ -189,7 +190,9 @@ void EventLog::join_with_earlier_files() {
 void EventLog::finish() && {
   const Origin& origin = runs_.origins[events_.first_origin];
   if (!events_.times.empty() && all_times_could_be_dates_)
-    origin.fail(events_.lines.front(), "the times could be days or seconds: write a day as 2026-03-01");
+    origin.fail(events_.lines.front(),
+                "the times could be days or seconds: save dates as 2026-03-01 08:30:00, or name the column "
+                "as time_s=");
   symbols_.warn_of_look_alikes(origin.name);
   names_.reset();
   earlier_names_.reset();

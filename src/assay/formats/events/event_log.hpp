@@ -68,7 +68,7 @@ class EventLog {
   Events events_;
 
   bool needs_times_ = true;
-  bool all_times_could_be_dates_ = true;
+  bool all_times_could_be_dates_ = !columns_.has_time_unit;
   bool starts_run_ = true;
   std::vector<double> shown_;  ///< The measurements in the latest output.
   std::string number_;

@@ -33,7 +33,7 @@ std::optional<std::string_view> text_of(dom::element value, std::string& buffer)
   };
   switch (value.type()) {
     case dom::element_type::STRING:
-      return value.get_string().value_unsafe();
+      return trimmed(value.get_string().value_unsafe());
     case dom::element_type::INT64:
       return spelled(value.get_int64().value_unsafe());
     case dom::element_type::UINT64:
@@ -155,6 +155,8 @@ class JsonLinesReader {
     if (fault == simdjson::MEMALLOC) throw std::bad_alloc();
     if (fault == simdjson::DEPTH_ERROR)
       text_.origin.fail(line_, fmt::format("this line is nested more than {} deep", deepest_event));
+    if (line.ends_with('}') && (line.contains("NaN") || line.contains("Infinity")))
+      text_.origin.fail(line_, "JSON has no NaN or Infinity: write null for a missing number");
     if (line.starts_with('[') || line == "{") {
       text_.origin.fail(line_, fmt::format("JSON Lines has one object on each line: `jq -c {}` writes it so",
                                            line == "{" ? "." : "'.[]'"));

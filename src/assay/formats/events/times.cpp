@@ -179,6 +179,9 @@ EventTime parse_event_time(std::string_view text, int unit_digits) {
 }
 
 bool could_be_date(std::string_view text) {
+  constexpr double year_2000 = 36'526;
+  constexpr double year_2050 = 54'789;
+  if (const auto days = to_number(text); days && *days >= year_2000 && *days < year_2050) return true;
   const auto number = text.size() == 8 ? to_count(text) : std::nullopt;
   if (!number || !(text.starts_with("19") || text.starts_with("20"))) return false;
   const auto value = static_cast<int>(*number);

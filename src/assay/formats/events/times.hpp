@@ -20,7 +20,7 @@ struct EventTime {
 /// `InputError`.
 EventTime parse_event_time(std::string_view text, int unit_digits = 9);
 
-/// Whether a number such as `20260301` could be a date.
+/// Whether a number could be a date: `20260301`, or `46082.5` as spreadsheets count days.
 bool could_be_date(std::string_view text);
 
 /// Adds `2026-03-01 08:00:00`, and a fraction if there is one.

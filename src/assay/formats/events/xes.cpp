@@ -106,7 +106,7 @@ class XesReader {
     }
     for (std::size_t field = 0; field < values_.size() && !key.empty(); ++field) {
       if (key != log_.fields()[field]) continue;
-      values_[field] = value;
+      values_[field] = trimmed(value);
       is_seen_[field] = true;
     }
   }
