@@ -5,8 +5,8 @@
 
 #include "assay/language/property.hpp"
 #include "assay/learn/design/tour.hpp"
-#include "assay/learn/evidence/factions.hpp"
 #include "assay/learn/evidence/row_prior.hpp"
+#include "assay/learn/evidence/split_candidates.hpp"
 #include "assay/learn/influence.hpp"
 #include "assay/learn/learner.hpp"
 #include "assay/learn/posterior/estimation.hpp"
@@ -123,7 +123,7 @@ TEST(Learner, CountsAreThoseOfTheRuns) {
 }
 
 // Forty resets lead to one state. After an even one heads are likelier, after an odd one tails.
-TEST(Factions, PartEntrancesThatShowLittleOnTheirOwn) {
+TEST(SplitCandidates, PartEntrancesThatShowLittleOnTheirOwn) {
   Lab lab;
   for (int run = 0; run < 800; ++run) {
     const bool is_heads = lab.random.chance(run % 2 == 0 ? 0.85 : 0.15);
@@ -137,13 +137,13 @@ TEST(Factions, PartEntrancesThatShowLittleOnTheirOwn) {
     folding.attach(edge, resets.empty() ? StateId() : StateId(1));
     if (folding[edge].from == evidence::Folding::origin) resets.push_back(edge);
   }
-  const evidence::Faction faction = find_faction(folding, resets);
-  EXPECT_GT(faction.gain, 100);
-  ASSERT_EQ(faction.edges.size(), 20);
+  const evidence::SplitCandidate candidate = find_split(folding, resets);
+  EXPECT_GT(candidate.gain, 100);
+  ASSERT_EQ(candidate.edges.size(), 20);
   const auto parity = [&](evidence::EdgeId edge) {
     return lab.alphabet.outputs[folding[edge].step.output].back() % 2;
   };
-  for (const auto edge : faction.edges) EXPECT_EQ(parity(edge), parity(faction.edges[0]));
+  for (const auto edge : candidate.edges) EXPECT_EQ(parity(edge), parity(candidate.edges[0]));
 }
 
 // The chance of a sequence under the prior is the product of each sample's chance given those before it.

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "assay/parametric/inference/e_process.hpp"
 #include "assay/parametric/inference/posterior.hpp"
-#include "assay/parametric/inference/wagers.hpp"
 
 namespace assay {
 namespace {
@@ -93,7 +93,7 @@ TEST(Prior, ReadsRangesAndFamiliesAndRefusesTheRest) {
   }
 }
 
-TEST(Wagers, GainNothingOnAverageAtTheTruePoint) {
+TEST(TiltedEProcess, GainNothingOnAverageAtTheTruePoint) {
   const OneRow row("a : (x'=1) + b : (x'=2) + 1-a-b : (x'=3)", {});
   const Functions& functions = row.model.functions;
   const auto only = [](const std::vector<double>& point) {
@@ -107,18 +107,18 @@ TEST(Wagers, GainNothingOnAverageAtTheTruePoint) {
   std::vector<double> values(functions.size());
   for (int trial = 0; trial < 50; ++trial) {
     evaluate_functions(functions, row.prior.space().draw(random), values);
-    double mean_wealth = 0;
+    double mean_value = 0;
     for (std::size_t outcome = 0; outcome < 3; ++outcome) {
-      FunctionCounts counts{std::vector<double>(values.size()), std::vector<double>(values.size())};
-      Wagers wagers(values.size(), true);
-      wagers.aim(contrast, counts);
+      FunctionCounts counts(values.size());
+      TiltedEProcess process(values.size(), true);
+      process.aim(contrast, counts);
       for (std::size_t other = 0; other < 3; ++other) counts.offered[row.model.probability[other]] = 1;
       counts.taken[row.model.probability[outcome]] = 1;
-      wagers.settle(counts);
-      mean_wealth += values[row.model.probability[outcome]] * std::exp(wagers.log_wealth(values));
+      process.settle(counts);
+      mean_value += values[row.model.probability[outcome]] * std::exp(process.log_value(values));
     }
-    EXPECT_LE(mean_wealth, 1 + 1e-12);
-    EXPECT_GT(mean_wealth, 0.5);
+    EXPECT_LE(mean_value, 1 + 1e-12);
+    EXPECT_GT(mean_value, 0.5);
   }
 }
 

@@ -50,31 +50,31 @@ bool has_met_parameter(const Study& study) {
   });
 }
 
-std::string decided_reason(const Study& study, const Question& question) {
-  const char* const other = *question.truth() ? "fails" : "holds";
-  if (question.is_foregone()) {
+std::string decided_reason(const Study& study, const ParametricTest& test) {
+  const char* const other = *test.truth() ? "fails" : "holds";
+  if (test.is_foregone()) {
     return fmt::format("The model and the prior alone decide it: for no value of the parameters can it {}.",
-                       *question.truth() ? "fail" : "hold");
+                       *test.truth() ? "fail" : "hold");
   }
   if (!has_met_parameter(study)) return "The prior alone decides it: no run has met a parameter.";
   if (study.rule() == StopRule::safe) {
-    const bool is_proved = question.refutation(*question.truth()) == Refutation::proved;
+    const bool is_proved = test.refutation(*test.truth()) == Refutation::proved;
     return fmt::format(
         "The runs rule out every value of the parameters {}for which it {}, if the model is right.",
         is_proved ? "" : "that a search found ", other);
   }
-  const double before = *question.truth() ? question.prior_p_holds() : 1 - question.prior_p_holds();
+  const double before = *test.truth() ? test.prior_p_holds() : 1 - test.prior_p_holds();
   return fmt::format(
       "Its posterior probability reached the confidence{}. For a system near the threshold, this "
       "rule is wrong more often than the confidence says.",
       before >= study.terms().confidence ? ", which the prior alone did too" : "");
 }
 
-std::string undecided_reason(const Study& study, const Question& question, const StudyEnd& ending) {
+std::string undecided_reason(const Study& study, const ParametricTest& test, const StudyEnd& ending) {
   if (ending.is_stuck)
     return "No run can meet the parameters that decide it, with these inputs and this run length.";
   if (!has_met_parameter(study)) return "No run has met a parameter yet.";
-  if (std::max(question.p_holds(), 1 - question.p_holds()) < study.terms().confidence) {
+  if (std::max(test.p_holds(), 1 - test.p_holds()) < study.terms().confidence) {
     return "The runs leave likely values of the parameters on both sides of the threshold.";
   }
   return "The posterior favours one side, but the runs do not yet rule out every value on the other. "
@@ -83,11 +83,11 @@ std::string undecided_reason(const Study& study, const Question& question, const
 
 /// The posterior narrows with the root of the steps, until it is small beside its distance from the
 /// threshold.
-std::optional<std::size_t> further_steps(const Study& study, const Question& question) {
-  const PointChecker& checker = question.checker();
+std::optional<std::size_t> further_steps(const Study& study, const ParametricTest& test) {
+  const PointChecker& checker = test.checker();
   if (!checker.threshold() || !checker.has_value() || checker.truth_by_graph()) return std::nullopt;
   const std::vector<double>& weights = study.posterior().sample().weights;
-  std::vector<double> values = question.answers().values;
+  std::vector<double> values = test.answers().values;
   const std::vector<double> quartiles = weighted_quantiles(weights, values, std::array{0.25, 0.75});
   const double deviation = (quartiles[1] - quartiles[0]) / quartile_distance;
   for (double& value : values) value = std::abs(value - *checker.threshold());
@@ -100,31 +100,34 @@ std::optional<std::size_t> further_steps(const Study& study, const Question& que
                                     : std::nullopt;
 }
 
-void add_verdict(Result& result, const Study& study, const Question& question, const StudyEnd& ending) {
-  result.p_holds = std::clamp(question.p_holds(), 0.0, 1.0);
-  result.p_holds_error = question.p_holds_error();
+void add_verdict(Result& result, const Study& study, const ParametricTest& test, const StudyEnd& ending) {
+  // The weights of the draws sum to 1 but for rounding.
+  ASSAY_ASSERT(test.p_holds() >= 0 && test.p_holds() < 1 + 1e-9);
+  result.p_holds = std::min(test.p_holds(), 1.0);
+  result.p_holds_error = test.p_holds_error();
   result.verdict = Verdict::undecided;
   if (study.agreement() >= Agreement::doubtful) {
     result.reason = misfit_reason(study);
-  } else if (question.truth()) {
-    result.verdict = *question.truth() ? Verdict::holds : Verdict::fails;
+  } else if (test.truth()) {
+    result.verdict = *test.truth() ? Verdict::holds : Verdict::fails;
     result.basis = Basis::model;
-    result.reason = decided_reason(study, question);
+    result.reason = decided_reason(study, test);
   } else {
-    result.reason = undecided_reason(study, question, ending);
-    if (!ending.is_stuck && has_met_parameter(study)) result.further_steps = further_steps(study, question);
+    result.reason = undecided_reason(study, test, ending);
+    if (!ending.is_stuck && has_met_parameter(study)) result.further_steps = further_steps(study, test);
   }
 }
 
-Result result_of(const Study& study, const Question& question, const Model& likely, const StudyEnd& ending) {
-  const PointChecker& checker = question.checker();
+Result result_of(const Study& study, const ParametricTest& test, const Model& likely,
+                 const StudyEnd& ending) {
+  const PointChecker& checker = test.checker();
   Result result{.property = checker.property().text,
                 .name = checker.property().name,
-                .estimate = question.estimate(),
+                .estimate = test.estimate(),
                 .threshold = checker.threshold(),
-                .history = question.history()};
+                .history = test.history()};
   if (checker.has_truth()) {
-    add_verdict(result, study, question, ending);
+    add_verdict(result, study, test, ending);
   } else if (study.agreement() >= Agreement::doubtful) {
     result.reason = misfit_reason(study);
   }
@@ -156,8 +159,8 @@ std::vector<PosteriorDraw> draws_of(const Study& study) {
   for (const std::size_t index : resample(sample.weights, reported_draws, random)) {
     PosteriorDraw& draw =
         draws.emplace_back(std::vector(sample.points[index].begin(), sample.points[index].end()));
-    for (const Question& question : study.questions()) {
-      draw.holds.push_back(!question.checker().has_truth() || question.answers().holds[index]);
+    for (const ParametricTest& test : study.tests()) {
+      draw.holds.push_back(!test.checker().has_truth() || test.answers().holds[index]);
     }
   }
   return draws;
@@ -190,8 +193,8 @@ Findings conclusion(const Study& study, const StudyEnd& ending) {
                     .parameters = parameters_of(study),
                     .draws = draws_of(study),
                     .notes = notes_of(study, centre, ending)};
-  for (const Question& question : study.questions()) {
-    findings.results.push_back(result_of(study, question, *findings.model, ending));
+  for (const ParametricTest& test : study.tests()) {
+    findings.results.push_back(result_of(study, test, *findings.model, ending));
   }
   return findings;
 }

@@ -20,10 +20,10 @@ void Deaths::add(const Run& run) {
   ++last.deaths;
 }
 
-Deaths::Room Deaths::room_in(const Question& question, double confidence) const {
-  if (runs_.deaths == 0 || question.truth() != true) return Room::enough;
-  const std::optional<Query>& query = question.checker().query();
-  const std::optional<Estimate> estimate = question.estimate();
+Deaths::Room Deaths::room_in(const ParametricTest& test, double confidence) const {
+  if (runs_.deaths == 0 || test.truth() != true) return Room::enough;
+  const std::optional<Query>& query = test.checker().query();
+  const std::optional<Estimate> estimate = test.estimate();
   // What a run that died would have earned has no bound.
   if (!query || !query->threshold() || query->is_reward() || !estimate) return Room::lacking;
 

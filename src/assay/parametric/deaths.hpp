@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "assay/model/run.hpp"
-#include "assay/parametric/question.hpp"
+#include "assay/parametric/property_test.hpp"
 
 namespace assay {
 
@@ -17,7 +17,7 @@ class Deaths {
 
   void add(const Run& run);
   /// Anything but a property that holds has enough.
-  Room room_in(const Question& question, double confidence) const;
+  Room room_in(const ParametricTest& test, double confidence) const;
 
  private:
   struct Count {

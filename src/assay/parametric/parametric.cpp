@@ -68,13 +68,13 @@ class ParametricInquiry final : public Inquiry {
     const bool may_audit = is_idle || !was_audit_;
     was_audit_ = study_.is_decided() || (may_audit && is_audit_due());
     if (was_audit_) {
-      if (const std::optional<Route> route = audit_route()) return batch_of(*route, audit_mark, allowance);
+      if (const std::optional<Route> route = audit(study_)) return batch_of(*route, audit_mark, allowance);
       // Only deaths can keep it from being over, and any runs tell how common they are.
       if (study_.is_decided())
         return last_route_ && awaits_deaths() ? batch_of(*last_route_, design_mark, allowance)
                                               : std::vector<Experiment>();
     }
-    if (!route_) route_ = design_(planner(), open_contrasts());
+    if (!route_) route_ = design_(Planner(study_), open_contrasts());
     is_stuck_ = !route_;
     if (route_) last_route_ = route_;
     return route_ ? batch_of(ending_in_time(*route_), design_mark, allowance) : std::vector<Experiment>();
@@ -87,13 +87,12 @@ class ParametricInquiry final : public Inquiry {
     study_.aim();
     Findings findings = conclusion(study_, {.is_accurate = is_accurate, .is_stuck = is_stuck_});
     for (std::size_t at = 0; at < findings.results.size(); ++at) {
-      if (deaths_.room_in(study_.questions()[at], study_.terms().confidence) == Deaths::Room::enough)
-        continue;
+      if (deaths_.room_in(study_.tests()[at], study_.terms().confidence) == Deaths::Room::enough) continue;
       withhold(findings.results[at],
                "It holds on the model, but the model cannot die, and the runs that did may be enough to "
                "break it.");
     }
-    const PointChecker& first = study_.questions().front().checker();
+    const PointChecker& first = study_.tests().front().checker();
     if (wants_picture_ && findings.parameters.size() <= 2 && first.query() && first.threshold()) {
       findings.regions = feasible_set(study_.prior().space(), first.property());
     }
@@ -111,9 +110,8 @@ class ParametricInquiry final : public Inquiry {
     next_aim_ = grown(own_steps_, plan_share);
     route_.reset();
     const auto open =
-        std::ranges::find_if(study_.questions(), [](const Question& one) { return !one.truth(); });
-    if (open != study_.questions().end() && !open->history().empty())
-      estimate_ = open->history().back().estimate;
+        std::ranges::find_if(study_.tests(), [](const ParametricTest& one) { return !one.truth(); });
+    if (open != study_.tests().end() && !open->history().empty()) estimate_ = open->history().back().estimate;
   }
 
   /// The posterior rule stops at the first crossing, and the next may be long in coming, so none is missed.
@@ -127,12 +125,10 @@ class ParametricInquiry final : public Inquiry {
   /// While a batch is one run, that run can end on the step that decides.
   Route ending_in_time(const Route& route) const {
     if (study_.rule() != StopRule::posterior || runs_in_batch(route) > 1) return route;
-    const auto is_open = [](const Question& one) { return one.checker().has_truth() && !one.truth(); };
-    const auto open = std::ranges::find_if(study_.questions(), is_open);
-    if (std::ranges::count_if(study_.questions(), is_open) != 1 || !open->contrast()) return route;
-    Contrast contrast = *open->contrast();
-    contrast.p_holds = open->p_holds();
-    return cut_short(route, study_.model(), study_.tally(), contrast, study_.terms().confidence);
+    const auto is_open = [](const ParametricTest& one) { return one.checker().has_truth() && !one.truth(); };
+    const auto open = std::ranges::find_if(study_.tests(), is_open);
+    if (std::ranges::count_if(study_.tests(), is_open) != 1 || !open->contrast()) return route;
+    return cut_short(route, study_, *open->contrast(), open->p_holds());
   }
 
   std::size_t runs_in_batch(const Route& route) const {
@@ -146,8 +142,8 @@ class ParametricInquiry final : public Inquiry {
   }
 
   bool awaits_deaths() const {
-    return std::ranges::any_of(study_.questions(), [&](const Question& question) {
-      return deaths_.room_in(question, study_.terms().confidence) == Deaths::Room::unknown;
+    return std::ranges::any_of(study_.tests(), [&](const ParametricTest& test) {
+      return deaths_.room_in(test, study_.terms().confidence) == Deaths::Room::unknown;
     });
   }
 
@@ -156,22 +152,13 @@ class ParametricInquiry final : public Inquiry {
            static_cast<double>(audit_steps_) < audit_share * static_cast<double>(own_steps_);
   }
 
-  Planner planner() const {
-    return {study_.model(), study_.tally(), study_.mean_values(), study_.terms().run_length};
-  }
-
-  std::optional<Route> audit_route() const {
-    if (study_.agreement() != Agreement::good) return follow_up(planner(), study_.misfit());
-    return audit(planner(), study_.fit_test(), study_.tally());
-  }
-
   /// Numbers steer the runs only when no threshold is left to do so.
   std::vector<const Contrast*> open_contrasts() const {
     std::vector<const Contrast*> contrasts;
     for (const bool has_truth : {true, false}) {
-      for (const Question& question : study_.questions()) {
-        const bool is_open = question.checker().has_truth() == has_truth && !question.truth();
-        if (is_open && question.contrast()) contrasts.push_back(&*question.contrast());
+      for (const ParametricTest& test : study_.tests()) {
+        const bool is_open = test.checker().has_truth() == has_truth && !test.truth();
+        if (is_open && test.contrast()) contrasts.push_back(&*test.contrast());
       }
       if (!contrasts.empty()) break;
     }

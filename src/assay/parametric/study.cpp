@@ -32,12 +32,6 @@ StopRule stop_rule(const std::string& name) {
   throw InputError(fmt::format("[[--stop]] is safe or posterior, and not `{}`", abridged(name)));
 }
 
-FunctionCounts difference(FunctionCounts counts, const FunctionCounts& less) {
-  std::ranges::transform(counts.taken, less.taken, counts.taken.begin(), std::minus());
-  std::ranges::transform(counts.offered, less.offered, counts.offered.begin(), std::minus());
-  return counts;
-}
-
 }  // namespace
 
 Study::Study(const ParametricTask& task, const Alphabet& alphabet, Terms terms)
@@ -46,31 +40,27 @@ Study::Study(const ParametricTask& task, const Alphabet& alphabet, Terms terms)
       rule_(stop_rule(task.stop)),
       random_(Random(terms_.seed, std::numeric_limits<std::uint64_t>::max())()),
       prior_(*model_, parse_priors(task.priors, model_->parameters)),
-      tally_(*model_, alphabet),
-      wagered_(tally_.by_function()),
-      before_wagers_(wagered_),
+      observer_(model_->model, alphabet),
+      tally_(*model_, observer_),
       posterior_(prior_, Random(random_())),
       fit_test_(*model_) {
   for (const Property& property : task.properties) {
-    questions_.emplace_back(prior_, posterior_, property, rule_, terms_, Random(random_()));
+    tests_.emplace_back(prior_, tally_, posterior_, property, rule_, terms_, Random(random_()));
   }
 }
 
-void Study::add(const Run& run, bool wagered) {
-  if (wagered && !is_wagering_) before_wagers_ = difference(tally_.by_function(), wagered_);
-  if (!wagered && is_wagering_) wagered_ = difference(tally_.by_function(), before_wagers_);
-  is_wagering_ = wagered;
-  tally_.add(run);
+void Study::add(const Run& run, bool is_planned) {
+  observer_.update();
+  tally_.add(run, is_planned);
 }
 
 void Study::look() {
-  if (is_wagering_) wagered_ = difference(tally_.by_function(), before_wagers_);
   posterior_.update(tally_.by_function().taken);
-  for (Question& question : questions_) question.look(tally_, wagered_);
+  for (ParametricTest& test : tests_) test.look();
 }
 
 void Study::aim() {
-  for (Question& question : questions_) question.aim(tally_, wagered_);
+  for (ParametricTest& test : tests_) test.aim();
   mean_values_ = moments(model_->functions, posterior_.sample()).mean;
   test_fit();
 }
@@ -104,12 +94,11 @@ bool Study::is_accurate() const {
     if (posterior_.error(posterior_.sample().points.column(axis)) > wanted_error * (upper - lower))
       return false;
   }
-  return std::ranges::all_of(questions_, [&](const Question& question) {
-    if (!question.checker().has_truth()) return true;
+  return std::ranges::all_of(tests_, [&](const ParametricTest& test) {
+    if (!test.checker().has_truth()) return true;
     // Near a high confidence, the error must be small beside the doubt that is left.
-    const double gap = std::abs(std::max(question.p_holds(), 1 - question.p_holds()) - terms_.confidence);
-    return question.p_holds_error() <=
-           std::min(wanted_error, std::max(gap / 3, (1 - terms_.confidence) / 10));
+    const double gap = std::abs(std::max(test.p_holds(), 1 - test.p_holds()) - terms_.confidence);
+    return test.p_holds_error() <= std::min(wanted_error, std::max(gap / 3, (1 - terms_.confidence) / 10));
   });
 }
 
@@ -121,17 +110,16 @@ Agreement Study::agreement() const {
 
 bool Study::is_nearly_decided() const {
   constexpr double errors = 2;
-  return std::ranges::all_of(questions_, [&](const Question& question) {
-    const double likelier = std::max(question.p_holds(), 1 - question.p_holds());
-    return !question.checker().has_truth() ||
-           likelier + errors * question.p_holds_error() >= terms_.confidence;
+  return std::ranges::all_of(tests_, [&](const ParametricTest& test) {
+    const double likelier = std::max(test.p_holds(), 1 - test.p_holds());
+    return !test.checker().has_truth() || likelier + errors * test.p_holds_error() >= terms_.confidence;
   });
 }
 
 bool Study::is_decided() const {
-  const auto has_truth = [](const Question& question) { return question.checker().has_truth(); };
-  const auto is_open = [&](const Question& question) { return has_truth(question) && !question.truth(); };
-  return std::ranges::any_of(questions_, has_truth) && std::ranges::none_of(questions_, is_open);
+  const auto has_truth = [](const ParametricTest& test) { return test.checker().has_truth(); };
+  const auto is_open = [&](const ParametricTest& test) { return has_truth(test) && !test.truth(); };
+  return std::ranges::any_of(tests_, has_truth) && std::ranges::none_of(tests_, is_open);
 }
 
 }  // namespace assay

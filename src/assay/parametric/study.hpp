@@ -5,7 +5,7 @@
 
 #include "assay/parametric/inference/fit.hpp"
 #include "assay/parametric/parametric.hpp"
-#include "assay/parametric/question.hpp"
+#include "assay/parametric/property_test.hpp"
 
 namespace assay {
 
@@ -25,8 +25,7 @@ class Study {
   Study(const Study&) = delete;
   Study& operator=(const Study&) = delete;
 
-  /// A run is `wagered` on if it was planned before it was seen: a file of runs may have been sorted.
-  void add(const Run& run, bool wagered);
+  void add(const Run& run, bool is_planned);
   /// Brings the posterior and the verdicts up to date with the runs.
   void look();
   /// After a look: the contrasts, the bets and the test of fit too.
@@ -38,9 +37,10 @@ class Study {
   const Terms& terms() const { return terms_; }
   StopRule rule() const { return rule_; }
   const Prior& prior() const { return prior_; }
+  const Observer& observer() const { return observer_; }
   const RowTally& tally() const { return tally_; }
   const Posterior& posterior() const { return posterior_; }
-  const std::deque<Question>& questions() const { return questions_; }
+  const std::deque<ParametricTest>& tests() const { return tests_; }
   const FitTest& fit_test() const { return fit_test_; }
 
   // These are as of the last `aim`.
@@ -62,12 +62,10 @@ class Study {
   StopRule rule_;
   Random random_;
   Prior prior_;
+  Observer observer_;
   RowTally tally_;
-  FunctionCounts wagered_;
-  FunctionCounts before_wagers_;  ///< The tally less `wagered_`.
-  bool is_wagering_ = false;
   Posterior posterior_;
-  std::deque<Question> questions_;
+  std::deque<ParametricTest> tests_;
   FitTest fit_test_;
   std::vector<double> mean_values_;
   Misfit misfit_;

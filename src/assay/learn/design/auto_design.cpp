@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <cmath>
-#include <random>
 
 #include "assay/learn/design/design.hpp"
 #include "assay/learn/design/tour.hpp"
 #include "assay/learn/influence.hpp"
+#include "assay/stats/sampling/simplex.hpp"
 
 namespace assay {
 namespace {
@@ -36,11 +36,10 @@ std::vector<double> draw_probabilities(const Hypothesis& hypothesis, Random& ran
   std::vector<double> chance(hypothesis.edges.size(), 1);
   for (const Hypothesis::Row& row : hypothesis.rows) {
     if (row.edge_indices().size() < 2) continue;
-    double total = 0;
-    for (const std::size_t edge : row.edge_indices()) {
-      total += chance[edge] = std::gamma_distribution(hypothesis.edges[edge].count + pseudocount)(random);
-    }
-    for (const std::size_t edge : row.edge_indices()) chance[edge] /= total;
+    for (const std::size_t edge : row.edge_indices())
+      chance[edge] = hypothesis.edges[edge].count + pseudocount;
+    const std::span shares = std::span(chance).subspan(row.first_edge, row.edge_indices().size());
+    draw_shares(shares, random, shares);
   }
   return chance;
 }

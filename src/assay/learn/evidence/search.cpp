@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "assay/learn/evidence/factions.hpp"
+#include "assay/learn/evidence/split_candidates.hpp"
 
 namespace assay::evidence {
 namespace {
@@ -31,8 +31,8 @@ constexpr std::uint32_t doubtful_count = 256;
 constexpr double notable_doubt = 0.02;
 /// With fewer entrances than this, those of a state are tested well enough one by one.
 constexpr std::size_t least_divided_entrances = 6;
-/// A faction must promise this many nats, since it costs a state.
-constexpr double least_faction_gain = 8;
+/// A split candidate must promise this many nats, since it costs a state.
+constexpr double least_split_gain = 8;
 
 }  // namespace
 
@@ -125,11 +125,11 @@ bool Search::split_states() {
     if (edges.size() < least_divided_entrances || !trials_.has_time()) continue;
     Review& review = split_reviews_[state];
     if (!review.is_due(folding_.count_of(edges), folding_.length(), overall_growth)) continue;
-    const Faction faction = find_faction(folding_, edges);
-    if (faction.edges.size() < 2 || faction.gain < least_faction_gain + own_growth * review.failed_misfit)
+    const SplitCandidate candidate = find_split(folding_, edges);
+    if (candidate.edges.size() < 2 || candidate.gain < least_split_gain + own_growth * review.failed_misfit)
       continue;
-    review.failed_misfit = faction.gain;
-    if (!trials_.split(faction.edges)) continue;
+    review.failed_misfit = candidate.gain;
+    if (!trials_.split(candidate.edges)) continue;
     changed = true;
     review = {};
     entrances = list_entrances();

@@ -19,10 +19,10 @@ constexpr std::uint64_t grace_work = 200'000;
 /// misfit, but needless ones breed more of their kind and are hard to get rid of.
 constexpr double plain_patience = 6;
 constexpr double split_patience = 0;
-/// The rivals for an edge are listed still more generously, since the score has the last word.
-constexpr double rival_patience = 8;
-/// A rival that trails by more than this gets no trial.
-constexpr double rival_margin = 6;
+/// The alternatives for an edge are listed still more generously, since the score has the last word.
+constexpr double alternative_patience = 8;
+/// An alternative that trails by more than this gets no trial.
+constexpr double alternative_margin = 6;
 
 /// Opening edges moves every later step of their runs. From this count on, a split first tries a plain copy.
 constexpr std::uint32_t least_copied_count = 1024;
@@ -65,9 +65,9 @@ bool Trials::split_by_opening(std::span<const EdgeId> edges) {
   const StateId old = folding_[busiest].to;
   folding_.try_opening(edges);
   const std::vector<Candidate> ranked = resolver_.rank(busiest, split_patience);
-  const StateId rival = ranked[ranked[0].state == old ? 1 : 0].state;
-  if (move_open(edges, rival)) return true;
-  if (!rival.exists()) return false;
+  const StateId alternative = ranked[ranked[0].state == old ? 1 : 0].state;
+  if (move_open(edges, alternative)) return true;
+  if (!alternative.exists()) return false;
   folding_.try_opening(edges);
   return move_open(edges, StateId());
 }
@@ -81,25 +81,26 @@ bool Trials::move_open(std::span<const EdgeId> edges, StateId to) {
 Trials::Placement Trials::replace(EdgeId edge) {
   const StateId old = folding_[edge].to;
   folding_.try_opening({&edge, 1});
-  std::vector<Candidate> rivals = resolver_.rank(edge, rival_patience);
+  std::vector<Candidate> alternatives = resolver_.rank(edge, alternative_patience);
   // If the edge alone led to its state, that state is now the new one among the candidates.
   const StateId own = folding_.graph_prior().is_entered(old) || old == folding_[edge].from ? old : StateId();
-  const auto current = std::ranges::find(rivals, own, &Candidate::state);
-  const double own_score = current == rivals.end() ? failed : current->score;
-  if (current != rivals.end()) rivals.erase(current);
+  const auto current = std::ranges::find(alternatives, own, &Candidate::state);
+  const double own_score = current == alternatives.end() ? failed : current->score;
+  if (current != alternatives.end()) alternatives.erase(current);
 
-  double gain = rivals.empty() ? failed : rivals[0].score - own_score;
-  if (gain > -rival_margin) {
-    folding_.attach(edge, rivals[0].state);
+  double gain = alternatives.empty() ? failed : alternatives[0].score - own_score;
+  if (gain > -alternative_margin) {
+    folding_.attach(edge, alternatives[0].state);
     gain = finish(plain_patience);
   } else {
     abandon();
   }
-  double lesser_rivals = 0;
-  for (std::size_t at = 1; at < rivals.size(); ++at)
-    lesser_rivals += std::exp(rivals[at].score - rivals[0].score);
+  double lesser_alternatives = 0;
+  for (std::size_t at = 1; at < alternatives.size(); ++at)
+    lesser_alternatives += std::exp(alternatives[at].score - alternatives[0].score);
   const bool has_moved = gain > least_gain;
-  const double odds = has_moved ? std::exp(-gain) + lesser_rivals : std::exp(gain) * (1 + lesser_rivals);
+  const double odds =
+      has_moved ? std::exp(-gain) + lesser_alternatives : std::exp(gain) * (1 + lesser_alternatives);
   return {has_moved, odds / (1 + odds)};
 }
 
@@ -120,9 +121,10 @@ bool Trials::merge(StateId state, std::span<const EdgeId> entrances) {
 bool Trials::dissolve(StateId state, std::span<const EdgeId> entrances) {
   folding_.try_opening(entrances);
   for (const EdgeId edge : entrances) {
-    std::vector<Candidate> ranked = resolver_.rank(edge, rival_patience);
-    std::erase_if(ranked,
-                  [&](const Candidate& rival) { return !rival.state.exists() || rival.state == state; });
+    std::vector<Candidate> ranked = resolver_.rank(edge, alternative_patience);
+    std::erase_if(ranked, [&](const Candidate& alternative) {
+      return !alternative.state.exists() || alternative.state == state;
+    });
     if (ranked.empty()) {
       abandon();
       return false;

@@ -28,7 +28,7 @@ class Trials {
   /// Moves edges that share a target to the state that suits them next best, or else to a new one. Busy edges
   /// get a copy of their target, if that is a gain.
   bool split(std::span<const EdgeId> edges);
-  /// Moves an edge to its best rival target.
+  /// Moves an edge to its best alternative target.
   Placement replace(EdgeId edge);
   /// Moves all the edges into a state to the state most like it.
   bool merge(StateId state, std::span<const EdgeId> entrances);

@@ -84,10 +84,10 @@ double least_sampling_error(const Hypothesis& hypothesis, const Objective& objec
                             const Solution& solution, const Objective& cautious, double confidence) {
   const Influence best = influence(hypothesis, objective, solution);
   // The two objectives differ in their settled states, but not in the choices of the others.
-  Solution rival = solve(cautious, precision);
-  rival.lower = solution.lower;
-  rival.upper = solution.upper;
-  const Influence safe = influence(hypothesis, objective, rival);
+  Solution wary = solve(cautious, precision);
+  wary.lower = solution.lower;
+  wary.upper = solution.upper;
+  const Influence safe = influence(hypothesis, objective, wary);
   return std::min(
       sampling_error(hypothesis, objective, solution, best, confidence),
       sampling_error(hypothesis, objective, solution, safe, confidence) + std::abs(safe.value - best.value));

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <numeric>
-#include <random>
 
 #include "assay/learn/posterior/lottery.hpp"
+#include "assay/stats/sampling/simplex.hpp"
 
 namespace assay::pooling {
 namespace {
@@ -20,8 +20,6 @@ constexpr std::array<double, 7> evennesses{0.35, 0.6, 1, 1.7, 3, 5, 9};
 constexpr double fair_share = 0.2;
 /// How much each member that has an output in some slot adds to the odds that the next one does too.
 constexpr double habit_weight = 2;
-/// A gamma draw that underflows would have no logarithm.
-constexpr double least_weight = 1e-300;
 
 }  // namespace
 
@@ -195,13 +193,10 @@ void Pools::redraw(std::span<Member> members) {
 
 /// The pool's `chances` hold its counts on entry.
 void Pools::draw_from_counts(Pool& pool) {
-  double total = 0;
-  for (double& chance : pool.chances) {
-    total += chance =
-        pool.is_fair ? 1 : std::max(std::gamma_distribution(chance + evenness_)(random_), least_weight);
-  }
+  for (double& chance : pool.chances) chance = pool.is_fair ? 1.0 / pool.chances.size() : chance + evenness_;
+  if (!pool.is_fair) draw_shares(pool.chances, random_, pool.chances);
   pool.log_chances.clear();
-  for (double& chance : pool.chances) pool.log_chances.push_back(std::log(chance /= total));
+  for (const double chance : pool.chances) pool.log_chances.push_back(std::log(chance));
 }
 
 void Pools::redraw_evenness() {

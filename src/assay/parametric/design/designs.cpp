@@ -17,8 +17,8 @@ constexpr double spread_weight = 0.02;
 /// The published gain vanishes at a confidence of exactly 1.
 constexpr double least_doubt = 1e-6;
 
-Indices<ChoiceId> all_choices(const Planner& planner) {
-  return {0, planner.model().model.mdp.choice_count()};
+Indices<ChoiceId> all_choices(const ParametricModel& model) {
+  return {0, model.model.mdp.choice_count()};
 }
 
 /// By function: its term of the chi-squared distance between the rows of the two sides. The largest is 1.
@@ -44,10 +44,10 @@ std::optional<Route> at_random(const Planner& planner, std::span<const Contrast*
 std::optional<Route> by_separation(const Planner& planner, std::span<const Contrast* const> contrasts) {
   if (contrasts.empty()) return planner.at_random();
   const ParametricModel& model = planner.model();
-  std::vector<double> rewards(all_choices(planner).size());
+  std::vector<double> rewards(all_choices(model).size());
   for (const Contrast* contrast : contrasts) {
     const std::vector<double> terms = separation(*contrast);
-    for (const ChoiceId choice : all_choices(planner)) {
+    for (const ChoiceId choice : all_choices(model)) {
       for (const std::size_t transition : model.model.mdp.transitions(choice)) {
         rewards[choice] += terms[model.probability[transition]];
       }
@@ -83,11 +83,11 @@ std::optional<Route> by_confidence_gain(const Planner& planner, std::span<const 
   std::map<ExpectedCounts, std::size_t> numbers;
   std::vector<ExpectedCounts> rows;
   std::vector<std::size_t> row_of;
-  for (const ChoiceId choice : all_choices(planner)) {
+  for (const ChoiceId choice : all_choices(model)) {
     ExpectedCounts row;
     for (const std::size_t transition : model.model.mdp.transitions(choice)) {
       const FunctionId function = model.probability[transition];
-      if (!model.functions[function].is_constant()) row[function] += planner.probability(transition);
+      if (!model.functions[function].is_constant()) row[function] += planner.mdp().probability[transition];
     }
     const auto [known, is_new] = numbers.emplace(row, rows.size());
     if (is_new) rows.push_back(row);
@@ -126,29 +126,27 @@ ParametricDesign parametric_design(std::string_view name) {
       "with [[--model]], [[--design]] is auto, confidence-gain or random, and not `{}`", abridged(name)));
 }
 
-std::optional<Route> audit(const Planner& planner, const FitTest& test, const RowTally& tally) {
+std::optional<Route> audit(const Study& study) {
+  const std::vector<double>& tries = study.tally().by_choice();
+  std::vector<double> rewards(tries.size());
+  if (study.agreement() != Agreement::good) {
+    for (const Deviation& deviation : study.misfit().deviations) {
+      for (const ChoiceId row : deviation.rows) rewards[row] = 1 / deviation.trials;
+    }
+    return Planner(study).richest(rewards);
+  }
   // One try shows whether a row with one outcome is right; a command's chances take many.
   constexpr double row_weight = 0.2;
-  std::vector<double> rewards(tally.by_choice().size());
-  for (const ChoiceId choice : all_choices(planner)) {
-    const Mdp& mdp = planner.model().model.mdp;
-    const double tries = tally.by_choice()[choice];
-    if (tries == 0 || mdp.transitions(choice).size() > 1) rewards[choice] = row_weight / (4 + tries);
+  for (const ChoiceId choice : all_choices(study.model())) {
+    if (tries[choice] == 0 || study.model().model.mdp.transitions(choice).size() > 1)
+      rewards[choice] = row_weight / (4 + tries[choice]);
   }
-  for (const std::vector<ChoiceId>& rows : test.commands()) {
-    double tries = 0;
-    for (const ChoiceId row : rows) tries += tally.by_choice()[row];
-    for (const ChoiceId row : rows) rewards[row] += 1 / (1 + tries);
+  for (const std::vector<ChoiceId>& rows : study.fit_test().commands()) {
+    double total = 0;
+    for (const ChoiceId row : rows) total += tries[row];
+    for (const ChoiceId row : rows) rewards[row] += 1 / (1 + total);
   }
-  return planner.richest(rewards);
-}
-
-std::optional<Route> follow_up(const Planner& planner, const Misfit& misfit) {
-  std::vector<double> rewards(all_choices(planner).size());
-  for (const Deviation& deviation : misfit.deviations) {
-    for (const ChoiceId row : deviation.rows) rewards[row] = 1 / deviation.trials;
-  }
-  return planner.richest(rewards);
+  return Planner(study).richest(rewards);
 }
 
 }  // namespace assay

@@ -5,8 +5,6 @@
 #include <string_view>
 
 #include "assay/parametric/design/planner.hpp"
-#include "assay/parametric/inference/contrast.hpp"
-#include "assay/parametric/inference/fit.hpp"
 
 namespace assay {
 
@@ -16,10 +14,7 @@ using ParametricDesign = std::optional<Route> (*)(const Planner&, std::span<cons
 /// `auto`, `confidence-gain` or `random`. Throws `InputError` for another name.
 ParametricDesign parametric_design(std::string_view name);
 
-/// Tests the model itself: runs that try the rows that have been tried least.
-std::optional<Route> audit(const Planner& planner, const FitTest& test, const RowTally& tally);
-
-/// Runs that try the rows of a suspected misfit again.
-std::optional<Route> follow_up(const Planner& planner, const Misfit& misfit);
+/// Tests the model itself: runs that try the rows of a suspected misfit again, or else those tried least.
+std::optional<Route> audit(const Study& study);
 
 }  // namespace assay

@@ -5,27 +5,29 @@
 #include <span>
 #include <vector>
 
+#include "assay/mdp/induction.hpp"
+#include "assay/mdp/strategy.hpp"
 #include "assay/model/experiment.hpp"
-#include "assay/parametric/inference/tally.hpp"
+#include "assay/parametric/study.hpp"
 
 namespace assay {
 
 /// One kind of run on a system whose model is known but for its probabilities.
 struct Route {
   Experiment experiment;
-  double expected_steps = 1;  ///< The reset is one.
+  double expected_steps = 1;   ///< The reset is one.
+  std::vector<StateId> state;  ///< By memory of the strategy.
 };
 
-/// Turns rewards on a model's rows into runs. Rewards and gains are by choice.
+/// Turns rewards on a model's rows into runs, under the posterior's mean probabilities. Rewards and gains are
+/// by choice. Runs are short beside the campaign so far.
 class Planner {
  public:
-  /// `values` are those of the model's functions, as they are believed to be. Runs are at most `run_length`
-  /// long, and short beside the campaign so far. The model and the tally must outlive it.
-  Planner(const ParametricModel& model, const RowTally& tally, std::span<const double> values,
-          std::optional<std::uint32_t> run_length);
+  /// The study must outlive it.
+  explicit Planner(const Study& study);
 
-  const ParametricModel& model() const { return model_; }
-  double probability(std::size_t transition) const { return probability_[transition]; }
+  const ParametricModel& model() const { return study_.model(); }
+  const Mdp& mdp() const { return mdp_; }
 
   /// The most reward for each step, resets included. None if no run earns any.
   std::optional<Route> richest(std::span<const double> rewards) const;
@@ -37,19 +39,18 @@ class Planner {
   std::optional<Route> at_random() const;
 
  private:
-  struct Program;
+  struct Program {
+    Plan plan;
+    double reward = 0;  ///< Expected in a run.
+    double steps = 0;   ///< Without the reset.
+  };
 
-  Program solve(std::span<const double> rewards, double step_price, bool may_stop) const;
-  void find_open_states();
-  std::uint32_t depth_of_parameters() const;
-  bool leads_to_gain(std::span<const ChoiceId> choices, std::span<const double> gains) const;
-  Route route(Strategy strategy, double expected_steps) const;
+  Program solve(std::span<const double> rewards, double step_price, Stopping stopping) const;
+  Route route(const std::function<std::vector<ChoiceRule>(StateId)>& rules, double steps) const;
 
-  const ParametricModel& model_;
-  const Mdp& mdp_;
-  const RowTally& tally_;
-  bool has_run_length_;
-  std::vector<double> probability_;
+  const Study& study_;
+  Mdp mdp_;
+  std::vector<Start> starts_;
   std::vector<InputId> input_;  ///< By choice.
   StateSet is_open_;            ///< Where a row with a parameter can still be reached.
   std::uint32_t horizon_ = 0;

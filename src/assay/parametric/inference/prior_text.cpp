@@ -6,6 +6,7 @@
 
 #include "assay/base/names.hpp"
 #include "assay/base/text.hpp"
+#include "assay/language/syntax/tokens.hpp"
 
 namespace assay {
 namespace {
@@ -14,104 +15,82 @@ namespace {
 constexpr double least_concentration = 0.1;
 constexpr double most_concentration = 1e9;
 
-class PriorReader {
- public:
-  explicit PriorReader(std::span<const std::string> parameters)
-      : parameters_(parameters), is_stated_(parameters.size()) {
-    prior_.ranges.resize(parameters.size());
-  }
+using language::Token;
+using language::Tokens;
 
-  void read(const std::string& text) {
-    text_ = text;
-    const std::string spelled = replaced(text, "~", "=");
-    for (std::string_view rest = spelled; !trimmed(rest).empty();) {
-      if (!rest.contains('=')) refuse_form();
-      const std::vector<std::uint32_t> subjects = read_names(take_until(rest, '='));
-      if (rest.find('(') < rest.find(',')) {
-        const std::string family = lower_case(trimmed(take_until(rest, '(')));
-        if (!rest.contains(')')) refuse_form();
-        read_family(subjects, family, read_numbers(take_until(rest, ')')));
-      } else {
-        read_family(subjects, "uniform", read_numbers(replaced(take_until(rest, ','), "..", ",")));
-      }
+constexpr std::string_view prior_forms =
+    "a range such as a=0.2..0.8, or a=beta(2,8), or a,b=dirichlet(5,1,2)";
+
+double read_signed_number(Tokens& tokens) {
+  const bool is_negative = !tokens.accept("+") && tokens.accept("-");
+  const auto number = tokens.at(Token::Kind::number) ? to_number(tokens.peek().text) : std::nullopt;
+  if (!number) tokens.expected(prior_forms);
+  tokens.take();
+  return is_negative ? -*number : *number;
+}
+
+std::vector<std::uint32_t> read_subjects(Tokens& tokens, std::span<const std::string> parameters,
+                                         std::vector<bool>& is_stated) {
+  std::vector<std::uint32_t> subjects;
+  do {
+    const auto [name, where] = tokens.name(prior_forms);
+    const std::size_t index = std::ranges::find(parameters, name) - parameters.begin();
+    if (index == parameters.size()) {
+      throw InputError(where, fmt::format("`{}` is not a parameter; the model has {}", abridged(name),
+                                          joined(parameters, ", ")));
     }
-  }
+    if (is_stated[index]) throw InputError(where, fmt::format("`{}` has a prior already", name));
+    is_stated[index] = true;
+    subjects.push_back(index);
+  } while (tokens.accept(","));
+  if (!tokens.accept("=")) tokens.expected(prior_forms);
+  return subjects;
+}
 
-  const StatedPrior& prior() const { return prior_; }
+void read_family(Tokens& tokens, const std::vector<std::uint32_t>& subjects, StatedPrior& prior) {
+  const Location where = tokens.here();
+  const bool is_named = tokens.at("(", 1);
+  const std::string family = is_named ? lower_case(tokens.take().text) : "uniform";
+  if (is_named) tokens.take();
+  std::vector<double> numbers{read_signed_number(tokens)};
+  while (tokens.accept(is_named ? "," : "..")) numbers.push_back(read_signed_number(tokens));
+  if (is_named) tokens.expect(")");
 
- private:
-  [[noreturn]] void refuse(const std::string& cause) const {
-    throw InputError(fmt::format("[[--prior {}]]: {}", abridged(text_), cause));
-  }
-  [[noreturn]] void refuse_form() const {
-    refuse("write a range such as a=0.2..0.8, or a=beta(2,8), or a,b=dirichlet(5,1,2)");
-  }
-
-  std::vector<std::uint32_t> read_names(std::string_view names) {
-    std::vector<std::uint32_t> subjects;
-    for (const std::string& name : comma_separated(names)) {
-      const std::size_t index = std::ranges::find(parameters_, name) - parameters_.begin();
-      if (index == parameters_.size()) {
-        refuse(fmt::format("`{}` is not a parameter; the model has {}", abridged(name),
-                           joined(parameters_, ", ")));
-      }
-      if (is_stated_[index]) refuse(fmt::format("`{}` has a prior already", name));
-      is_stated_[index] = true;
-      subjects.push_back(index);
-    }
-    if (subjects.empty()) refuse_form();
-    return subjects;
-  }
-
-  std::vector<double> read_numbers(std::string_view list) const {
-    std::vector<double> numbers;
-    for (const std::string& item : comma_separated(list)) {
-      const std::optional<double> number = to_number(item);
-      if (!number) refuse_form();
-      numbers.push_back(*number);
-    }
-    return numbers;
-  }
-
-  void read_family(const std::vector<std::uint32_t>& subjects, const std::string& family,
-                   const std::vector<double>& numbers) {
-    if (family == "uniform" && numbers.size() == 2) {
-      if (numbers[0] >= numbers[1]) refuse("a range goes from low to high; fix a value with [[--const]]");
-      for (const std::uint32_t subject : subjects) prior_.ranges[subject] = {numbers[0], numbers[1]};
-    } else if (family == "beta" && numbers.size() == 2) {
-      for (const std::uint32_t subject : subjects) add_dirichlet({subject}, numbers);
-    } else if (family == "dirichlet") {
-      if (numbers.size() != subjects.size() + 1) {
-        refuse(fmt::format("give {} numbers: one for each parameter, and one for the rest",
-                           subjects.size() + 1));
-      }
-      add_dirichlet(subjects, numbers);
-    } else {
-      refuse_form();
-    }
-  }
-
-  void add_dirichlet(const std::vector<std::uint32_t>& subjects, const std::vector<double>& numbers) {
+  const auto add_dirichlet = [&](const std::vector<std::uint32_t>& shares) {
     if (std::ranges::min(numbers) < least_concentration || std::ranges::max(numbers) > most_concentration) {
-      refuse(
-          fmt::format("the numbers must lie between {} and {:g}", least_concentration, most_concentration));
+      throw InputError(where, fmt::format("the numbers must lie between {} and {:g}", least_concentration,
+                                          most_concentration));
     }
-    prior_.simplices.push_back({subjects});
-    prior_.concentrations.push_back(numbers);
+    prior.simplices.push_back({shares});
+    prior.concentrations.push_back(numbers);
+  };
+  if (family == "uniform" && numbers.size() == 2) {
+    if (numbers[0] >= numbers[1])
+      throw InputError(where, "a range goes from low to high; fix a value with [[--const]]");
+    for (const std::uint32_t subject : subjects) prior.ranges[subject] = {numbers[0], numbers[1]};
+  } else if (family == "beta" && numbers.size() == 2) {
+    for (const std::uint32_t subject : subjects) add_dirichlet({subject});
+  } else if (family == "dirichlet" && numbers.size() == subjects.size() + 1) {
+    add_dirichlet(subjects);
+  } else if (family == "dirichlet") {
+    throw InputError(where, fmt::format("give {} numbers: one for each parameter, and one for the rest",
+                                        subjects.size() + 1));
+  } else {
+    throw InputError(where, fmt::format("write {}", prior_forms));
   }
-
-  std::span<const std::string> parameters_;
-  std::vector<bool> is_stated_;
-  std::string text_;
-  StatedPrior prior_;
-};
+}
 
 }  // namespace
 
 StatedPrior parse_priors(std::span<const std::string> texts, std::span<const std::string> parameters) {
-  PriorReader reader(parameters);
-  for (const std::string& text : texts) reader.read(text);
-  return reader.prior();
+  StatedPrior prior{.ranges = std::vector<std::optional<ValueRange>>(parameters.size())};
+  std::vector<bool> is_stated(parameters.size());
+  for (const std::string& text : texts) {
+    for (Tokens tokens({"[[--prior]]", replaced(text, "~", "=")}); !tokens.at(Token::Kind::end);
+         tokens.accept(","))
+      read_family(tokens, read_subjects(tokens, parameters, is_stated), prior);
+  }
+  return prior;
 }
 
 }  // namespace assay

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "assay/campaign/inquiry.hpp"
+#include "assay/parametric/inference/e_process.hpp"
 #include "assay/parametric/inference/posterior.hpp"
 #include "assay/parametric/inference/side.hpp"
-#include "assay/parametric/inference/wagers.hpp"
 
 namespace assay {
 
@@ -17,20 +17,20 @@ enum class StopRule {
   posterior,  ///< The posterior probability of the verdict reaches the confidence.
 };
 
-/// One property in a campaign on a parametric model: what the posterior says of it, and whether that is
-/// enough.
-class Question {
+/// The test of one property in a campaign on a parametric model: what the posterior says of it, and whether
+/// that is enough.
+class ParametricTest {
  public:
-  /// The prior, the posterior and the terms must outlive it.
-  Question(const Prior& prior, const Posterior& posterior, const Property& property, StopRule rule,
-           const Terms& terms, Random random);
-  Question(const Question&) = delete;
-  Question& operator=(const Question&) = delete;
+  /// The prior, the tally, the posterior and the terms must outlive it.
+  ParametricTest(const Prior& prior, const RowTally& tally, const Posterior& posterior,
+                 const Property& property, StopRule rule, const Terms& terms, Random random);
+  ParametricTest(const ParametricTest&) = delete;
+  ParametricTest& operator=(const ParametricTest&) = delete;
 
-  /// Takes in the posterior as it now is. `wagered` counts the runs that came in the order of their planning.
-  void look(const RowTally& tally, const FunctionCounts& wagered);
+  /// Takes in the posterior as it now is.
+  void look();
   /// After a look: works out what the next runs should tell apart, and bets on them.
-  void aim(const RowTally& tally, const FunctionCounts& wagered);
+  void aim();
 
   const PointChecker& checker() const { return checker_; }
   /// At the posterior's draws.
@@ -53,11 +53,12 @@ class Question {
  private:
   void read_posterior();
   std::vector<bool> influential_parameters(std::vector<bool> influential);
-  Sample posterior_given(bool truth, const RowTally& tally);
-  PointEvidence evidence_for(bool truth, const RowTally& tally);
-  Refutation refute_other(bool truth, const RowTally& tally);
+  Sample posterior_given(bool truth);
+  PointEvidence evidence_for(bool truth);
+  Refutation refute_other(bool truth);
 
   const Prior& prior_;
+  const RowTally& tally_;
   const Posterior& posterior_;
   const Terms& terms_;
   StopRule rule_;
@@ -72,7 +73,7 @@ class Question {
 
   // These are by truth; a number has no sides.
   std::vector<Side> sides_;
-  std::vector<Wagers> wagers_;
+  std::vector<TiltedEProcess> e_processes_;
   std::array<Refutation, 2> refutations_{};
 
   std::vector<bool> influential_;  ///< By parameter. It grows as more of a side is found.

@@ -1,4 +1,4 @@
-#include "assay/parametric/question.hpp"
+#include "assay/parametric/property_test.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -50,9 +50,10 @@ Points thinned(const Sample& sample, std::size_t count, Random& random) {
   return points;
 }
 
-Question::Question(const Prior& prior, const Posterior& posterior, const Property& property, StopRule rule,
-                   const Terms& terms, Random random)
+ParametricTest::ParametricTest(const Prior& prior, const RowTally& tally, const Posterior& posterior,
+                               const Property& property, StopRule rule, const Terms& terms, Random random)
     : prior_(prior),
+      tally_(tally),
       posterior_(posterior),
       terms_(terms),
       rule_(rule),
@@ -65,7 +66,7 @@ Question::Question(const Prior& prior, const Posterior& posterior, const Propert
     if (checker_.query()) boxes_.emplace(prior.space(), property);
     for (const bool truth : {false, true}) {
       sides_.emplace_back(prior, checker_, boxes_ ? &*boxes_ : nullptr, truth, Random(random_()));
-      wagers_.emplace_back(prior.model().functions.size(), truth);
+      e_processes_.emplace_back(prior.model().functions.size(), truth);
     }
   }
   // Any parameter may matter to a side that was neither found nor ruled out.
@@ -75,7 +76,7 @@ Question::Question(const Prior& prior, const Posterior& posterior, const Propert
   counted_ = functions_that_matter(prior.model(), influential_);
 }
 
-void Question::read_posterior() {
+void ParametricTest::read_posterior() {
   if (edition_ != posterior_.edition()) answers_ = checker_.check(posterior_.sample().points.coordinates());
   edition_ = posterior_.edition();
   holds_.assign(answers_.holds.begin(), answers_.holds.end());
@@ -85,7 +86,7 @@ void Question::read_posterior() {
 }
 
 /// Tries other values for each parameter at points of both sides. To miss one would cost steps, not safety.
-std::vector<bool> Question::influential_parameters(std::vector<bool> influential) {
+std::vector<bool> ParametricTest::influential_parameters(std::vector<bool> influential) {
   const ParameterSpace& space = prior_.space();
   Points probes = thinned(posterior_.sample(), probes_per_side, random_);
   for (const Side& side : sides_) {
@@ -110,29 +111,29 @@ std::vector<bool> Question::influential_parameters(std::vector<bool> influential
   return influential;
 }
 
-std::optional<Estimate> Question::estimate() const {
+std::optional<Estimate> ParametricTest::estimate() const {
   if (!checker_.has_value()) return std::nullopt;
   return central_estimate(posterior_.sample(), answers_.values, terms_.confidence);
 }
 
-void Question::look(const RowTally& tally, const FunctionCounts& wagered) {
+void ParametricTest::look() {
   read_posterior();
   truth_.reset();
   if (!checker_.has_truth()) return;
-  for (Wagers& wagers : wagers_) wagers.settle(wagered);
+  for (TiltedEProcess& process : e_processes_) process.settle(tally_.planned());
   const bool likelier = p_holds() > 0.5;
   if (std::max(p_holds(), 1 - p_holds()) < terms_.confidence) return;
   // The bound on the error holds at every moment at once, so a proof stands whatever comes after it.
   Refutation& other = refutations_[likelier ? 1 : 0];
-  if (rule_ == StopRule::safe && other == Refutation::none) other = refute_other(likelier, tally);
+  if (rule_ == StopRule::safe && other == Refutation::none) other = refute_other(likelier);
   if (rule_ == StopRule::posterior || other != Refutation::none) truth_ = likelier;
 }
 
 /// Against each losing point there are two supermartingales: the ratio of the winning side's marginal
-/// likelihood to the point's own (Wasserman, Ramdas and Balakrishnan, 2020), and the wealth of the wagers.
+/// likelihood to the point's own (Wasserman, Ramdas and Balakrishnan, 2020), and the tilted e-process.
 /// By Ville's inequality, their mean at the true point reaches 1/α with probability at most α.
-PointEvidence Question::evidence_for(bool truth, const RowTally& tally) {
-  const std::vector<double>& all = tally.by_function().taken;
+PointEvidence ParametricTest::evidence_for(bool truth) {
+  const std::vector<double>& all = tally_.by_function().taken;
   std::vector<double> some = all;
   for (std::size_t function = 0; function < some.size(); ++function)
     some[function] *= counted_[function] ? 1 : 0;
@@ -149,33 +150,33 @@ PointEvidence Question::evidence_for(bool truth, const RowTally& tally) {
                            log_ratio_share + std::log(wide) + posterior_.log_evidence(), std::log1p(-share)};
   const double enough = -std::log1p(-terms_.confidence);
   const Functions& functions = prior_.model().functions;
-  const Wagers& wagers = wagers_[truth ? 1 : 0];
-  const auto mixture = [=, &functions, &wagers](auto likelihood, auto wealth) {
-    return [=, &functions, &wagers](const auto& where) {
+  const TiltedEProcess& process = e_processes_[truth ? 1 : 0];
+  const auto mixture = [=, &functions, &process](auto likelihood, auto bets) {
+    return [=, &functions, &process](const auto& where) {
       return log_sum(std::array{offsets[0] - likelihood(functions, some, where),
                                 counts_all ? -HUGE_VAL : offsets[1] - likelihood(functions, all, where),
-                                offsets[2] + (wagers.*wealth)(where)}) -
+                                offsets[2] + (process.*bets)(where)}) -
              enough;
     };
   };
-  return {mixture(log_likelihood, &Wagers::log_wealth),
-          mixture(greatest_log_likelihood, &Wagers::least_log_wealth)};
+  return {mixture(log_likelihood, &TiltedEProcess::log_value),
+          mixture(greatest_log_likelihood, &TiltedEProcess::least_log_value)};
 }
 
 /// A search that finds no exception is no proof. It has to do where the boxes ran out on the border of a side
 /// that was found. Where nothing could be bounded or found, it needs runs that have met each parameter.
-Refutation Question::refute_other(bool truth, const RowTally& tally) {
-  const bool has_met_all = has_tried_each_parameter(prior_.model(), tally);
+Refutation ParametricTest::refute_other(bool truth) {
+  const bool has_met_all = has_tried_each_parameter(prior_.model(), tally_);
   if (!boxes_ && !has_met_all) return Refutation::none;
   Side& other = sides_[truth ? 0 : 1];
   const std::size_t seeds = other.seeds().size();
-  const PointEvidence evidence = evidence_for(truth, tally);
+  const PointEvidence evidence = evidence_for(truth);
   const Refutation found = other.refute(evidence, thinned(posterior_.sample(), likely_points, random_));
   if (other.seeds().size() > seeds) influential_ = influential_parameters(influential_);
   return found == Refutation::searched && seeds == 0 && !has_met_all ? Refutation::none : found;
 }
 
-Sample Question::posterior_given(bool truth, const RowTally& tally) {
+Sample ParametricTest::posterior_given(bool truth) {
   const Sample& all = posterior_.sample();
   Sample some{Points(all.points.dimension())};
   const double mass = truth ? p_holds() : 1 - p_holds();
@@ -185,23 +186,23 @@ Sample Question::posterior_given(bool truth, const RowTally& tally) {
     some.weights.push_back(all.weights[index] / mass);
   }
   if (effective_size(some.weights) < least_draws_on_side && !sides_.empty()) {
-    return sides_[truth ? 1 : 0].posterior(tally.by_function().taken);
+    return sides_[truth ? 1 : 0].posterior(tally_.by_function().taken);
   }
   return some.size() > most_draws_on_side ? equally_weighted(thinned(some, most_draws_on_side, random_))
                                           : some;
 }
 
-void Question::aim(const RowTally& tally, const FunctionCounts& wagered) {
-  if (!history_.empty() && history_.back().steps == tally.steps()) history_.pop_back();
-  if (const auto now = estimate()) history_.push_back({tally.steps(), *now});
+void ParametricTest::aim() {
+  if (!history_.empty() && history_.back().steps == tally_.steps()) history_.pop_back();
+  if (const auto now = estimate()) history_.push_back({tally_.steps(), *now});
   contrast_.reset();
   if (truth_ && rule_ == StopRule::safe) return;
-  Sample holds = posterior_given(true, tally);
-  Sample fails = posterior_given(false, tally);
+  Sample holds = posterior_given(true);
+  Sample fails = posterior_given(false);
   if (holds.size() == 0 || fails.size() == 0) return;
   contrast_.emplace(prior_.model().functions, p_holds(), std::move(holds), std::move(fails),
                     functions_that_matter(prior_.model(), influential_));
-  for (Wagers& wagers : wagers_) wagers.aim(*contrast_, wagered);
+  for (TiltedEProcess& process : e_processes_) process.aim(*contrast_, tally_.planned());
 }
 
 }  // namespace assay

@@ -1,4 +1,4 @@
-#include "assay/parametric/inference/wagers.hpp"
+#include "assay/parametric/inference/e_process.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -7,27 +7,24 @@
 namespace assay {
 namespace {
 
-/// The first bettor's stake, in standard deviations of one transition. It is best for some 25 transitions.
+/// The first stake, in standard deviations of one transition. It is best for some 25 transitions.
 constexpr double boldest_stake = 0.64;
-/// The bettors' capital. Most goes to campaigns of hundreds to tens of thousands of transitions: the
-/// likelihood ratio serves shorter ones well, and few budgets allow longer ones.
+/// By stake: its share of the mixture. Most goes to campaigns of hundreds to tens of thousands of
+/// transitions: the likelihood ratio serves shorter ones well, and few budgets allow longer ones.
 constexpr std::array capital{0.3, 0.8, 1.6, 2.2, 2.2, 1.8, 0.9, 0.3, 0.1, 0.05};
-/// No single transition may ruin a bettor.
+/// No single transition may ruin a bet.
 constexpr double least_weight = 0.1;
 
 }  // namespace
 
-Wagers::Wagers(std::size_t function_count, bool truth)
-    : truth_(truth),
-      settled_{std::vector<double>(function_count), std::vector<double>(function_count)},
-      excess_(function_count),
-      price_(function_count) {
-  static_assert(capital.size() == bettor_count);
+TiltedEProcess::TiltedEProcess(std::size_t function_count, bool truth)
+    : truth_(truth), settled_(function_count), excess_(function_count), price_(function_count) {
+  static_assert(capital.size() == stake_count);
   const double total = std::accumulate(capital.begin(), capital.end(), 0.0);
   std::ranges::transform(capital, winnings_.begin(), [&](double share) { return std::log(share / total); });
 }
 
-void Wagers::aim(const Contrast& contrast, const FunctionCounts& counts) {
+void TiltedEProcess::aim(const Contrast& contrast, const FunctionCounts& counts) {
   double information = 0;
   double transitions = 0;
   for (std::size_t function = 0; function < excess_.size(); ++function) {
@@ -47,38 +44,39 @@ void Wagers::aim(const Contrast& contrast, const FunctionCounts& counts) {
   }
 }
 
-void Wagers::settle(const FunctionCounts& counts) {
+void TiltedEProcess::settle(const FunctionCounts& counts) {
   for (std::size_t function = 0; function < excess_.size(); ++function) {
     const double taken = counts.taken[function] - settled_.taken[function];
     const double offered = counts.offered[function] - settled_.offered[function];
+    ASSAY_ASSERT(taken >= 0 && offered >= 0);
     if (offered == 0) continue;
-    for (std::size_t bettor = 0; bettor < bettor_count; ++bettor) {
-      winnings_[bettor] += taken * std::log1p(excess_[function][bettor]);
-      price_[function][bettor] += offered * excess_[function][bettor];
+    for (std::size_t stake = 0; stake < stake_count; ++stake) {
+      winnings_[stake] += taken * std::log1p(excess_[function][stake]);
+      price_[function][stake] += offered * excess_[function][stake];
     }
   }
   settled_ = counts;
 }
 
-double Wagers::log_wealth(std::span<const double> values) const {
-  ByBettor wealth = winnings_;
+double TiltedEProcess::log_value(std::span<const double> values) const {
+  ByStake logs = winnings_;
   for (std::size_t function = 0; function < price_.size(); ++function) {
     if (settled_.offered[function] == 0) continue;
-    for (std::size_t bettor = 0; bettor < bettor_count; ++bettor) {
-      wealth[bettor] -= price_[function][bettor] * values[function];
+    for (std::size_t stake = 0; stake < stake_count; ++stake) {
+      logs[stake] -= price_[function][stake] * values[function];
     }
   }
-  return log_sum(wealth);
+  return log_sum(logs);
 }
 
-double Wagers::least_log_wealth(const AffineBox& box) const {
-  ByBettor wealth = winnings_;
+double TiltedEProcess::least_log_value(const AffineBox& box) const {
+  ByStake logs = winnings_;
   std::vector<double> prices(price_.size());
-  for (std::size_t bettor = 0; bettor < bettor_count; ++bettor) {
-    std::ranges::transform(price_, prices.begin(), [&](const ByBettor& price) { return price[bettor]; });
-    wealth[bettor] -= box.greatest(prices);
+  for (std::size_t stake = 0; stake < stake_count; ++stake) {
+    std::ranges::transform(price_, prices.begin(), [&](const ByStake& price) { return price[stake]; });
+    logs[stake] -= box.greatest(prices);
   }
-  return log_sum(wealth);
+  return log_sum(logs);
 }
 
 }  // namespace assay

@@ -1,4 +1,4 @@
-#include "assay/learn/evidence/factions.hpp"
+#include "assay/learn/evidence/split_candidates.hpp"
 
 #include <algorithm>
 #include <array>
@@ -129,7 +129,7 @@ class Mixture {
 
 }  // namespace
 
-Faction find_faction(Folding& folding, std::span<const EdgeId> entrances) {
+SplitCandidate find_split(Folding& folding, std::span<const EdgeId> entrances) {
   Mixture mixture(folding, entrances);
   const double gain = mixture.fit();
   std::array<std::vector<EdgeId>, 2> sides;
