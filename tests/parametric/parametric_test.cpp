@@ -1,6 +1,8 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <numeric>
+#include <utility>
 
 #include "assay/parametric/inference/e_process.hpp"
 #include "assay/parametric/inference/posterior.hpp"
@@ -23,7 +25,7 @@ struct OneRow {
     for (std::size_t outcome = 0; outcome < outcomes.size(); ++outcome) {
       counts[model.probability[outcome]] += outcomes[outcome];
     }
-    posterior.update(counts);
+    posterior.update({counts});
   }
 
   double mean(std::size_t axis) const { return posterior.mean(posterior.sample().points.column(axis)); }
@@ -39,7 +41,7 @@ struct OneRow {
       for (int column = 0; column < cells; ++column) {
         const std::vector point{(row + 0.5) / cells, (column + 0.5) / cells};
         if (!prior.space().contains(point, values)) continue;
-        const double likelihood = std::exp(log_likelihood(model.functions, counts, values));
+        const double likelihood = std::exp(Likelihood{counts}.log_at(values));
         ++valid;
         mass += likelihood;
         moment += likelihood * point[0];
@@ -93,32 +95,98 @@ TEST(Prior, ReadsRangesAndFamiliesAndRefusesTheRest) {
   }
 }
 
-TEST(TiltedEProcess, GainNothingOnAverageAtTheTruePoint) {
-  const OneRow row("a : (x'=1) + b : (x'=2) + 1-a-b : (x'=3)", {});
-  const Functions& functions = row.model.functions;
+/// A model with the variable `x`, of which runs show only that, and runs as the values of `x` after each
+/// tick.
+struct Watched {
+  explicit Watched(const std::string& module)
+      : model(build_parametric_model(
+            {"m.prism", "dtmc const double a; const double b; module m " + module + " endmodule"}, {})),
+        observer(model.model, alphabet, std::vector<std::string>{"x"}) {
+    alphabet.inputs.intern("tick");
+    for (const char* output : {"x=0", "x=1", "x=2"}) alphabet.outputs.intern(output);
+    observer.update();
+  }
+
+  static Run run(const std::vector<std::size_t>& shown) {
+    Run run{OutputId(1)};
+    for (const std::size_t x : shown) run.steps.push_back({InputId(0), OutputId(x + 1)});
+    return run;
+  }
+
+  /// By summing over the model's paths.
+  double probability(const std::vector<std::size_t>& shown, const std::vector<double>& point) const {
+    const Model plain = instantiate(model, point);
+    std::vector<double> mass(plain.mdp.state_count());
+    mass[plain.starts[0].state] = 1;
+    for (const std::size_t x : shown) {
+      const std::vector<double> before = std::exchange(mass, std::vector<double>(mass.size()));
+      for (const StateId state : plain.mdp.states()) {
+        for (const std::size_t at : plain.mdp.transitions(plain.mdp.choices(state)[0])) {
+          if (std::cmp_equal(plain.valuations.value(plain.mdp.target[at], 0), x))
+            mass[plain.mdp.target[at]] += before[state] * plain.mdp.probability[at];
+        }
+      }
+    }
+    return std::accumulate(mass.begin(), mass.end(), 0.0);
+  }
+
+  ParametricModel model;
+  Alphabet alphabet;
+  Observer observer;
+};
+
+/// `x=2` shows the state again. The counter spreads over more states than a phrase's matrix may have.
+const std::vector<std::string> watched_modules{
+    "x : [0..2]; [] true -> a/2 : (x'=0) + b/2 : (x'=1) + 1-a/2-b/2 : (x'=2);",
+    "x : [0..2]; h : [0..9]; [] true -> a*b : (x'=0)&(h'=min(h+1,9)) + a*(1-b) : (x'=0) + "
+    "(1-a)*(h+1)/11 : (x'=1)&(h'=max(h-1,0)) + (1-a)*(10-h)/11 : (x'=2)&(h'=0);"};
+
+TEST(Likelihood, OfHiddenStepsIsTheSumOverPaths) {
+  const Watched watched(watched_modules[1]);
+  RowTally tally(watched.model, watched.observer);
+  Random random(1);
+  const std::vector<double> point{0.7, 0.4};
+  double expected = 0;
+  for (int count = 0; count < 60; ++count) {
+    std::vector<std::size_t> shown(40);
+    for (std::size_t& x : shown) x = random.chance(0.8) ? 0 : random.chance(0.8) ? 1 : 2;
+    tally.add(Watched::run(shown), false);
+    expected += std::log(watched.probability(shown, point));
+  }
+  std::vector<double> values(watched.model.functions.size());
+  evaluate_functions(watched.model.functions, point, values);
+  EXPECT_NEAR(tally.likelihood().log_at(values), expected, 1e-8);
+}
+
+TEST(TiltedEProcess, GainsNothingOnAverageAtTheTruePoint) {
   const auto only = [](const std::vector<double>& point) {
     Points points(2);
     points.add(point);
     return equally_weighted(points);
   };
-  const Contrast contrast(functions, 0.5, only({0.5, 0.05}), only({0.3, 0.2}),
-                          std::vector(functions.size(), true));
-  Random random(1);
-  std::vector<double> values(functions.size());
-  for (int trial = 0; trial < 50; ++trial) {
-    evaluate_functions(functions, row.prior.space().draw(random), values);
-    double mean_value = 0;
-    for (std::size_t outcome = 0; outcome < 3; ++outcome) {
-      FunctionCounts counts(values.size());
-      TiltedEProcess process(values.size(), true);
-      process.aim(contrast, counts);
-      for (std::size_t other = 0; other < 3; ++other) counts.offered[row.model.probability[other]] = 1;
-      counts.taken[row.model.probability[outcome]] = 1;
-      process.settle(counts);
-      mean_value += values[row.model.probability[outcome]] * std::exp(process.log_value(values));
+  for (const std::string& module : watched_modules) {
+    const Watched watched(module);
+    const Functions& functions = watched.model.functions;
+    const Contrast contrast(functions, 0.5, only({0.5, 0.05}), only({0.3, 0.2}),
+                            std::vector(functions.size(), true));
+    Random random(1);
+    std::vector<double> values(functions.size());
+    for (int trial = 0; trial < 20; ++trial) {
+      const std::vector point{random.uniform(), random.uniform()};
+      evaluate_functions(functions, point, values);
+      double mean = 0;
+      for (std::size_t digits = 0; digits < 27; ++digits) {
+        const std::vector shown{digits % 3, digits / 3 % 3, digits / 9};
+        RowTally tally(watched.model, watched.observer);
+        TiltedEProcess process(tally, true);
+        process.aim(contrast);
+        tally.add(Watched::run(shown), true);
+        process.settle();
+        mean += watched.probability(shown, point) * std::exp(process.log_value(values));
+      }
+      EXPECT_LE(mean, 1 + 1e-12);
+      EXPECT_GT(mean, 0.5);
     }
-    EXPECT_LE(mean_value, 1 + 1e-12);
-    EXPECT_GT(mean_value, 0.5);
   }
 }
 
@@ -132,11 +200,11 @@ TEST(AffineBox, BoundsTheLikelihoodOnABoxAndClosesInOnIt) {
     const double a = 0.2 + 0.6 * random.uniform();
     const double b = 0.2 + 0.6 * random.uniform();
     const AffineBox box(functions, std::vector<ValueRange>{{a, a + width}, {b, b + width}});
-    const double bound = greatest_log_likelihood(functions, row.counts, box);
+    const double bound = Likelihood{row.counts}.greatest_log_on(box);
     for (const double across : {0.0, 0.3, 1.0}) {
       evaluate_functions(functions, std::vector{a + across * width, b + random.uniform() * width}, values);
-      EXPECT_GE(bound, log_likelihood(functions, row.counts, values));
-      EXPECT_LE(bound, log_likelihood(functions, row.counts, values) + 1000 * width);
+      EXPECT_GE(bound, Likelihood{row.counts}.log_at(values));
+      EXPECT_LE(bound, Likelihood{row.counts}.log_at(values) + 1000 * width);
     }
   }
 }

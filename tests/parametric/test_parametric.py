@@ -235,3 +235,26 @@ def test_a_proof_gives_way_to_later_runs(assay, tmp_path):
     words = ["--run", f"{sys.executable} {tmp_path / 'fading.py'}", "--budget", 3000, "--design", "random"]
     words += ["-p", "Pmax>=0.8 [ F s=1 ]", "-p", "P>=0.05 [ F s=1 ]", "-p", "Pmax>=0.5 [ F s=1 ]"]
     assert assay.json("verify", "--model", model, *words)["results"][0]["verdict"] != "holds"
+
+
+def test_a_workload_mixes_the_rows_and_their_rewards(assay, tmp_path):
+    model = write_model(tmp_path, coin("send", "a") + coin("post", "a*a"))
+    model.write_text(model.read_text() + 'rewards "fee" [send] true : 1; [post] true : 5*a; endrewards')
+    mix = ["--workload", "send=3,post=1"]
+    for text, edge in [(ARRIVES, (math.sqrt(17) - 3) / 2), ('R{"fee"}>=1.25 [ C<=1 ]', 0.4)]:
+        volume = assay.json("regions", model, "-p", text, *mix, "--precision", 0.001)["volume"]
+        assert volume["holds"] == pytest.approx(1 - edge, abs=0.001)
+    found = simulate(assay, model, "a=0.65", "-p", ARRIVES, "-p", "P=? [ F s=1 ]", *mix)["results"]
+    assert found[0]["verdict"] == "holds"
+    assert found[1]["lower"] < 0.75 * 0.65 + 0.25 * 0.65**2 < found[1]["upper"]
+    assert simulate(assay, model, "a=0.65", "-p", ARRIVES)["results"][0]["verdict"] == "fails"
+
+
+def test_the_planner_goes_round_a_costly_reset(assay, tmp_path):
+    model = tmp_path / "loop.prism"
+    model.write_text(f"""mdp const double a; module m s : [0..5]; {coin("send", "a")}
+      [back] s>0 -> (s'=s<3 ? 3 : mod(s+1, 6)); endmodule""")
+    words = [model, "a=0.6", "-p", "P>=0.5 [ X s=1 ]"]
+    free, costly = simulate(assay, *words), simulate(assay, *words, "--cost", "reset=50")
+    assert free["steps"] / free["runs"] < 4 and costly["steps"] / costly["runs"] > 50
+    assert costly["results"][0]["verdict"] == "holds"

@@ -80,6 +80,7 @@ Command verify_command(const std::shared_ptr<Call<VerifyOptions>>& call) {
       "A model with unknown parameters",
       {option("--model", "M.prism", call->model, "The system is this model, but for its undefined doubles"),
        repeated("--prior", "TEXT", call->priors, "What is known of a parameter beforehand; repeatable"),
+       listed("--observe", "a,b", call->observe, "The system reports only these variables"),
        option("--stop", "NAME", call->stop, "When to stop: safe or posterior (default safe)")}};
   std::vector<OptionGroup> groups = campaign_groups(*call, own);
   groups.back().options.push_back(

@@ -11,8 +11,10 @@
 #include "assay/commands/session.hpp"
 #include "assay/commands/threads.hpp"
 #include "assay/parametric/feasible_set.hpp"
+#include "assay/parametric/induced.hpp"
 #include "assay/parametric/inference/prior_text.hpp"
 #include "assay/parametric/parametric.hpp"
+#include "assay/workload/workload.hpp"
 
 namespace assay {
 namespace {
@@ -29,6 +31,14 @@ ParametricTask read_task(const std::string& path, const PropertyOptions& propert
   if (task.properties.empty())
     throw InputError(R"(give a property, such as `P<=0.05 [ F "lost" ]`, with [[--property]])");
   task.model = std::make_shared<ParametricModel>(build_parametric_model(*read_text(path), constants));
+  if (options.workload.names_one()) {
+    const Workload workload = options.workload.choose ? Workload() : parse_workload(options.workload.text);
+    if (!workload.strategy)
+      throw InputError(
+          "beside a model with parameters, [[--workload]] is weights, uniform or a saved strategy");
+    task.induced = std::make_shared<ParametricModel>(induced_model(*task.model, *workload.strategy));
+    task.workload = "the workload " + workload.text;
+  }
   return task;
 }
 
@@ -46,9 +56,15 @@ void warn_of_misleading_options(const VerifyOptions& options, std::vector<std::s
 
 }  // namespace
 
-Method parametric_method(const VerifyOptions& options) {
+Method parametric_method(VerifyOptions& options) {
+  if (options.no_reset)
+    throw InputError("[[--no-reset]] is for black boxes; with [[--model]], assay chooses when to reset");
   ParametricTask task = read_task(options.model, options.properties, options);
   task.priors = options.priors;
+  require_rate_ranges(*task.model, parse_priors(task.priors, task.model->parameters));
+  if (task.model->model.is_timed() && !find_measure(parse_measures(options.measures), time_measure))
+    options.measures.emplace_back(time_measure);
+  task.observed = options.observe;
   task.design = options.design;
   task.stop = options.stop;
   task.wants_picture = !options.save.report.empty();
@@ -72,11 +88,13 @@ Findings regions(const RegionsOptions& options) {
   const StatedPrior stated = parse_priors(options.priors, task.model->parameters);
   if (!stated.simplices.empty())
     throw InputError("regions takes only ranges in [[--prior]], such as a=0.2..0.8");
-  const ParameterSpace space(*task.model, stated.ranges);
+  require_rate_ranges(*task.model, stated);
+  const ParameterSpace space(task.induced ? *task.induced : *task.model, stated.ranges);
   const Property& property = task.properties.front();
   Findings findings{.results = {{.property = property.text, .name = property.name}},
                     .regions = feasible_set(space, property, unknown_share),
                     .notes = range_notes(space)};
+  findings.workload = task.workload;
   if (findings.regions->volume.unknown > unknown_share) {
     findings.notes.emplace_back(
         "Splitting reached its limit of work. Narrow the ranges with [[--prior]], or fix parameters with "

@@ -4,7 +4,7 @@
 
 namespace assay {
 
-/// `verify` with a model whose parameters are all that is unknown.
-Method parametric_method(const VerifyOptions& options);
+/// `verify` with a model whose parameters are all that is unknown. Rates add `time` to the measures.
+Method parametric_method(VerifyOptions& options);
 
 }  // namespace assay

@@ -11,8 +11,8 @@ namespace assay {
 namespace {
 
 Method black_box_method(const VerifyOptions& options) {
-  if (options.stop != "safe" || !options.priors.empty())
-    throw InputError("[[--stop]] and [[--prior]] go with [[--model]]");
+  if (options.stop != "safe" || !options.priors.empty() || !options.observe.empty())
+    throw InputError("[[--stop]], [[--prior]] and [[--observe]] go with [[--model]]");
   const Questions questions = read_questions(options);
   for (const auto& query : questions.queries) {
     if (!query->threshold()) require_verifiable(*query);
@@ -40,7 +40,7 @@ Method black_box_method(const VerifyOptions& options) {
 }  // namespace
 
 Findings verify(const VerifyOptions& given) {
-  const VerifyOptions options = with_properties_read(given);
+  VerifyOptions options = with_properties_read(given);
   if (options.properties.texts.empty() && options.properties.file.empty()) {
     throw InputError(R"(give a property to verify, such as `P<=0.05 [ F "lost" ]`, with [[--property]])");
   }

@@ -35,8 +35,12 @@ std::string names_of(const std::vector<std::uint32_t>& parameters, const Paramet
 
 std::string misfit_reason(const Study& study) {
   std::vector<std::string> clauses;
-  for (const Deviation& deviation : study.misfit().deviations)
-    clauses.push_back(describe(deviation, study.model()));
+  if (!study.misfit().clause.empty()) {
+    clauses.push_back(study.misfit().clause);
+  } else {
+    for (const Deviation& deviation : study.misfit().deviations)
+      clauses.push_back(describe(deviation, study.model()));
+  }
   return fmt::format(
       "The model does not fit the runs for any value of its parameters in their ranges, so its numbers "
       "cannot be trusted: {}.",
@@ -44,9 +48,9 @@ std::string misfit_reason(const Study& study) {
 }
 
 bool has_met_parameter(const Study& study) {
-  const std::vector<double>& taken = study.tally().by_function().taken;
-  return std::ranges::any_of(study.model().probability, [&](FunctionId function) {
-    return taken[function] > 0 && !study.model().functions[function].is_constant();
+  const std::vector<double>& met = study.tally().by_function().met;
+  return std::ranges::any_of(intensities(study.model()), [&](FunctionId function) {
+    return met[function] > 0 && !study.model().functions[function].is_constant();
   });
 }
 
@@ -131,7 +135,7 @@ Result result_of(const Study& study, const ParametricTest& test, const Model& li
   } else if (study.agreement() >= Agreement::doubtful) {
     result.reason = misfit_reason(study);
   }
-  if (checker.query() && !likely.is_chain) {
+  if (checker.query() && !study.subject().model().model.is_chain && study.observer().sees_states()) {
     const Objective objective = checker.query()->objective(likely);
     Controller controller = make_controller(*checker.query(), likely, objective, solve(objective));
     result.strategy = std::make_shared<Strategy>(std::move(controller.strategy));
@@ -170,7 +174,7 @@ std::vector<std::string> notes_of(const Study& study, std::span<const double> ce
                                   const StudyEnd& ending) {
   const ParametricModel& model = study.model();
   std::vector<std::string> notes = range_notes(study.prior().space());
-  const Ambiguity ambiguity = find_ambiguity(model, study.tally().by_function(), centre);
+  const Ambiguity ambiguity = find_ambiguity(study.tally(), centre);
   if (!ambiguity.unseen.empty()) {
     notes.push_back(fmt::format("The runs say nothing about {}.", names_of(ambiguity.unseen, model)));
   }

@@ -21,6 +21,22 @@ RegionBox region_box(const ParameterBox& box, BoxStatus status) {
   return result;
 }
 
+/// Those that are taken to be at most 1, though the model allows far more.
+std::vector<std::size_t> capped_parameters(const ParameterSpace& space) {
+  Random random(0);
+  std::vector<double> values(space.model().functions.size());
+  std::vector<std::size_t> capped;
+  for (std::size_t axis = 0; axis < space.dimension(); ++axis) {
+    std::vector<double> point = space.draw(random);
+    point[axis] = telltale_value;
+    evaluate_functions(space.model().functions, point, values);
+    const auto is_met = [&](FunctionId constraint) { return values[constraint] >= 0; };
+    if (space.box()[axis].upper == 1 && std::ranges::all_of(space.constraints(), is_met))
+      capped.push_back(axis);
+  }
+  return capped;
+}
+
 }  // namespace
 
 Regions feasible_set(const ParameterSpace& space, const Property& property, double unknown_share) {
@@ -32,21 +48,27 @@ Regions feasible_set(const ParameterSpace& space, const Property& property, doub
   return regions;
 }
 
+void require_rate_ranges(const ParametricModel& model, const StatedPrior& stated) {
+  if (!model.model.is_timed()) return;
+  for (const std::size_t axis : capped_parameters(ParameterSpace(model, stated.ranges, stated.simplices))) {
+    const auto has_it = [&](const Simplex& simplex) {
+      return std::ranges::contains(simplex.parameters, axis);
+    };
+    if (stated.ranges[axis] || std::ranges::any_of(stated.simplices, has_it)) continue;
+    throw InputError(
+        fmt::format("{0} may be a rate of any size: give it a range, such as [[--prior {0}=0..100]]",
+                    model.parameters[axis]));
+  }
+}
+
 std::vector<std::string> range_notes(const ParameterSpace& space) {
-  const ParametricModel& model = space.model();
-  Random random(0);
-  std::vector<double> values(model.functions.size());
   std::vector<std::string> notes;
-  for (std::size_t axis = 0; axis < space.dimension(); ++axis) {
-    std::vector<double> point = space.draw(random);
-    point[axis] = telltale_value;
-    evaluate_functions(model.functions, point, values);
-    const auto is_met = [&](FunctionId constraint) { return values[constraint] >= 0; };
-    if (space.box()[axis].upper != 1 || !std::ranges::all_of(space.constraints(), is_met)) continue;
+  if (space.model().model.is_timed()) return notes;
+  for (const std::size_t axis : capped_parameters(space)) {
     notes.push_back(
         fmt::format("{0} is taken to be at most 1, though the model allows more; give it a range, "
                     "such as [[--prior {0}=0..100]], if it can be.",
-                    model.parameters[axis]));
+                    space.model().parameters[axis]));
   }
   return notes;
 }

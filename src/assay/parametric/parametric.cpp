@@ -38,7 +38,11 @@ class ParametricInquiry final : public Inquiry {
   ParametricInquiry(const ParametricTask& task, const Alphabet& alphabet, const Terms& terms)
       : design_(parametric_design(task.design)),
         study_(task, alphabet, terms),
-        wants_picture_(task.wants_picture) {}
+        workload_(task.workload),
+        wants_picture_(task.wants_picture) {
+    if (task.design == "confidence-gain" && study_.tally().can_lose_track())
+      throw InputError("[[--design confidence-gain]] needs outputs from which the state follows");
+  }
 
   /// Looks fall at fixed counts of steps and not between batches, so they depend on the runs alone.
   void observe(const Run& run, std::span<const Stake> stakes) override {
@@ -74,7 +78,7 @@ class ParametricInquiry final : public Inquiry {
         return last_route_ && awaits_deaths() ? batch_of(*last_route_, design_mark, allowance)
                                               : std::vector<Experiment>();
     }
-    if (!route_) route_ = design_(Planner(study_), open_contrasts());
+    if (!route_) route_ = design_(study_, open_contrasts());
     is_stuck_ = !route_;
     if (route_) last_route_ = route_;
     return route_ ? batch_of(ending_in_time(*route_), design_mark, allowance) : std::vector<Experiment>();
@@ -92,9 +96,10 @@ class ParametricInquiry final : public Inquiry {
                "It holds on the model, but the model cannot die, and the runs that did may be enough to "
                "break it.");
     }
+    findings.workload = workload_;
     const PointChecker& first = study_.tests().front().checker();
     if (wants_picture_ && findings.parameters.size() <= 2 && first.query() && first.threshold()) {
-      findings.regions = feasible_set(study_.prior().space(), first.property());
+      findings.regions = feasible_set(study_.subject(), first.property());
     }
     return findings;
   }
@@ -124,7 +129,9 @@ class ParametricInquiry final : public Inquiry {
 
   /// While a batch is one run, that run can end on the step that decides.
   Route ending_in_time(const Route& route) const {
-    if (study_.rule() != StopRule::posterior || runs_in_batch(route) > 1) return route;
+    if (study_.rule() != StopRule::posterior || runs_in_batch(route) > 1 || study_.tally().can_lose_track() ||
+        study_.model().model.is_timed())
+      return route;
     const auto is_open = [](const ParametricTest& one) { return one.checker().has_truth() && !one.truth(); };
     const auto open = std::ranges::find_if(study_.tests(), is_open);
     if (std::ranges::count_if(study_.tests(), is_open) != 1 || !open->contrast()) return route;
@@ -174,6 +181,7 @@ class ParametricInquiry final : public Inquiry {
 
   ParametricDesign design_;
   Study study_;
+  std::string workload_;
   bool wants_picture_;
   std::optional<Route> route_;
   std::optional<Route> last_route_;

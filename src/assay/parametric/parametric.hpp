@@ -15,6 +15,10 @@ struct ParametricTask {
   std::shared_ptr<const ParametricModel> model;
   std::vector<Property> properties;
   std::vector<std::string> priors;
+  std::vector<std::string> observed;  ///< The variables that the system reports; all if there are none.
+  /// The chain that a workload leaves of the model, if the properties are about that.
+  std::shared_ptr<const ParametricModel> induced;
+  std::string workload;
   std::string design = "auto";
   std::string stop = "safe";
   /// Whether the findings should show where the first property holds, if that can be drawn.

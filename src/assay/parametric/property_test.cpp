@@ -28,9 +28,9 @@ bool has_tried_each_parameter(const ParametricModel& model, const RowTally& tall
   std::vector<double> offered(model.parameters.size());
   for (std::size_t function = 0; function < read.size(); ++function) {
     for (const std::uint32_t parameter : read[function])
-      offered[parameter] += tally.by_function().offered[function];
+      offered[parameter] += tally.by_function().met[function];
   }
-  return std::ranges::all_of(model.probability, [&](FunctionId function) {
+  return std::ranges::all_of(intensities(model), [&](FunctionId function) {
     return std::ranges::all_of(read[function],
                                [&](std::uint32_t one) { return offered[one] >= least_offered; });
   });
@@ -50,29 +50,31 @@ Points thinned(const Sample& sample, std::size_t count, Random& random) {
   return points;
 }
 
-ParametricTest::ParametricTest(const Prior& prior, const RowTally& tally, const Posterior& posterior,
-                               const Property& property, StopRule rule, const Terms& terms, Random random)
+ParametricTest::ParametricTest(const ParameterSpace& subject, const Prior& prior, const RowTally& tally,
+                               const Posterior& posterior, const Property& property, StopRule rule,
+                               const Terms& terms, Random random)
     : prior_(prior),
       tally_(tally),
       posterior_(posterior),
       terms_(terms),
       rule_(rule),
       random_(random),
-      checker_(prior.model(), property),
+      checker_(subject.model(), property),
       narrowed_(prior, Random(random_())) {
   read_posterior();
   prior_p_holds_ = p_holds();
   if (checker_.has_truth()) {
-    if (checker_.query()) boxes_.emplace(prior.space(), property);
+    if (checker_.query()) boxes_.emplace(subject, property);
     for (const bool truth : {false, true}) {
       sides_.emplace_back(prior, checker_, boxes_ ? &*boxes_ : nullptr, truth, Random(random_()));
-      e_processes_.emplace_back(prior.model().functions.size(), truth);
+      e_processes_.emplace_back(tally, truth);
     }
   }
-  // Any parameter may matter to a side that was neither found nor ruled out.
+  // Any parameter may matter to a side that was neither found nor ruled out, or help to tell hidden states
+  // apart.
   const auto is_lost = [](const Side& side) { return side.seeds().empty() && !side.is_empty(); };
-  influential_ =
-      influential_parameters(std::vector(prior.space().dimension(), std::ranges::any_of(sides_, is_lost)));
+  influential_ = influential_parameters(
+      std::vector(prior.space().dimension(), tally.can_lose_track() || std::ranges::any_of(sides_, is_lost)));
   counted_ = functions_that_matter(prior.model(), influential_);
 }
 
@@ -120,7 +122,7 @@ void ParametricTest::look() {
   read_posterior();
   truth_.reset();
   if (!checker_.has_truth()) return;
-  for (TiltedEProcess& process : e_processes_) process.settle(tally_.planned());
+  for (TiltedEProcess& process : e_processes_) process.settle();
   const bool likelier = p_holds() > 0.5;
   if (std::max(p_holds(), 1 - p_holds()) < terms_.confidence) return;
   // The bound on the error holds at every moment at once, so a proof stands whatever comes after it.
@@ -133,41 +135,41 @@ void ParametricTest::look() {
 /// likelihood to the point's own (Wasserman, Ramdas and Balakrishnan, 2020), and the tilted e-process.
 /// By Ville's inequality, their mean at the true point reaches 1/α with probability at most α.
 PointEvidence ParametricTest::evidence_for(bool truth) {
-  const std::vector<double>& all = tally_.by_function().taken;
-  std::vector<double> some = all;
-  for (std::size_t function = 0; function < some.size(); ++function)
-    some[function] *= counted_[function] ? 1 : 0;
-  narrowed_.update(some);
+  const Likelihood all = tally_.likelihood();
+  Likelihood some = all;
+  for (std::size_t function = 0; function < some.taken.size(); ++function) {
+    if (counted_[function]) continue;
+    some.taken[function] = 0;
+    if (!some.exposure.empty()) some.exposure[function] = 0;
+  }
+  const bool counts_all = some == all;
+  if (!counts_all) narrowed_.update(some);
   const double before = (truth ? prior_p_holds_ : 1 - prior_p_holds_) + prior_share_margin;
   const double now = truth ? p_holds() : 1 - p_holds();
   const double share = terms_.has_system ? ratio_share : 1;
   const double log_ratio_share = std::log(share * now / std::clamp(before, least_prior_share, 1.0));
-  const bool counts_all = std::ranges::all_of(prior_.model().probability, [&](FunctionId function) {
-    return counted_[function] || prior_.model().functions[function].is_constant();
-  });
-  const double wide = counts_all ? 0 : all_rows_share;
+  const double wide = counts_all ? 1 : all_rows_share;
   const std::array offsets{log_ratio_share + std::log1p(-wide) + narrowed_.log_evidence(),
                            log_ratio_share + std::log(wide) + posterior_.log_evidence(), std::log1p(-share)};
   const double enough = -std::log1p(-terms_.confidence);
-  const Functions& functions = prior_.model().functions;
   const TiltedEProcess& process = e_processes_[truth ? 1 : 0];
-  const auto mixture = [=, &functions, &process](auto likelihood, auto bets) {
-    return [=, &functions, &process](const auto& where) {
-      return log_sum(std::array{offsets[0] - likelihood(functions, some, where),
-                                counts_all ? -HUGE_VAL : offsets[1] - likelihood(functions, all, where),
-                                offsets[2] + (process.*bets)(where)}) -
+  const auto mixture = [=, &process](auto likelihood, auto bets) {
+    return [=, &process](const auto& where) {
+      return log_sum(std::array{counts_all ? -HUGE_VAL : offsets[0] - (some.*likelihood)(where),
+                                offsets[1] - (all.*likelihood)(where), offsets[2] + (process.*bets)(where)}) -
              enough;
     };
   };
-  return {mixture(log_likelihood, &TiltedEProcess::log_value),
-          mixture(greatest_log_likelihood, &TiltedEProcess::least_log_value)};
+  return {mixture(&Likelihood::log_at, &TiltedEProcess::log_value),
+          mixture(&Likelihood::greatest_log_on, &TiltedEProcess::least_log_value)};
 }
 
 /// A search that finds no exception is no proof. It has to do where the boxes ran out on the border of a side
 /// that was found. Where nothing could be bounded or found, it needs runs that have met each parameter.
 Refutation ParametricTest::refute_other(bool truth) {
   const bool has_met_all = has_tried_each_parameter(prior_.model(), tally_);
-  if (!boxes_ && !has_met_all) return Refutation::none;
+  if ((!boxes_ || tally_.can_lose_track()) && !has_met_all && !sides_[truth ? 0 : 1].is_empty())
+    return Refutation::none;
   Side& other = sides_[truth ? 0 : 1];
   const std::size_t seeds = other.seeds().size();
   const PointEvidence evidence = evidence_for(truth);
@@ -186,7 +188,7 @@ Sample ParametricTest::posterior_given(bool truth) {
     some.weights.push_back(all.weights[index] / mass);
   }
   if (effective_size(some.weights) < least_draws_on_side && !sides_.empty()) {
-    return sides_[truth ? 1 : 0].posterior(tally_.by_function().taken);
+    return sides_[truth ? 1 : 0].posterior(tally_.likelihood());
   }
   return some.size() > most_draws_on_side ? equally_weighted(thinned(some, most_draws_on_side, random_))
                                           : some;
@@ -202,7 +204,7 @@ void ParametricTest::aim() {
   if (holds.size() == 0 || fails.size() == 0) return;
   contrast_.emplace(prior_.model().functions, p_holds(), std::move(holds), std::move(fails),
                     functions_that_matter(prior_.model(), influential_));
-  for (TiltedEProcess& process : e_processes_) process.aim(*contrast_, tally_.planned());
+  for (TiltedEProcess& process : e_processes_) process.aim(*contrast_);
 }
 
 }  // namespace assay

@@ -21,9 +21,11 @@ enum class StopRule {
 /// that is enough.
 class ParametricTest {
  public:
-  /// The prior, the tally, the posterior and the terms must outlive it.
-  ParametricTest(const Prior& prior, const RowTally& tally, const Posterior& posterior,
-                 const Property& property, StopRule rule, const Terms& terms, Random random);
+  /// The property is about the model of `subject`, which has the parameters of the prior's. All but the
+  /// property must outlive it.
+  ParametricTest(const ParameterSpace& subject, const Prior& prior, const RowTally& tally,
+                 const Posterior& posterior, const Property& property, StopRule rule, const Terms& terms,
+                 Random random);
   ParametricTest(const ParametricTest&) = delete;
   ParametricTest& operator=(const ParametricTest&) = delete;
 

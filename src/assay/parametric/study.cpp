@@ -3,10 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 
 #include "assay/base/text.hpp"
+#include "assay/parametric/inference/predictions.hpp"
+#include "assay/parametric/inference/sojourns.hpp"
 #include "assay/stats/sampling/minimise.hpp"
 
 namespace assay {
@@ -36,16 +39,21 @@ StopRule stop_rule(const std::string& name) {
 
 Study::Study(const ParametricTask& task, const Alphabet& alphabet, Terms terms)
     : model_(task.model),
+      induced_(task.induced),
       terms_(std::move(terms)),
       rule_(stop_rule(task.stop)),
       random_(Random(terms_.seed, std::numeric_limits<std::uint64_t>::max())()),
       prior_(*model_, parse_priors(task.priors, model_->parameters)),
-      observer_(model_->model, alphabet),
+      observer_(model_->model, alphabet, task.observed),
       tally_(*model_, observer_),
       posterior_(prior_, Random(random_())),
       fit_test_(*model_) {
+  if (induced_) {
+    const StatedPrior stated = parse_priors(task.priors, model_->parameters);
+    induced_space_.emplace(*induced_, stated.ranges, stated.simplices);
+  }
   for (const Property& property : task.properties) {
-    tests_.emplace_back(prior_, tally_, posterior_, property, rule_, terms_, Random(random_()));
+    tests_.emplace_back(subject(), prior_, tally_, posterior_, property, rule_, terms_, Random(random_()));
   }
 }
 
@@ -55,7 +63,7 @@ void Study::add(const Run& run, bool is_planned) {
 }
 
 void Study::look() {
-  posterior_.update(tally_.by_function().taken);
+  posterior_.update(tally_.likelihood());
   for (ParametricTest& test : tests_) test.look();
 }
 
@@ -65,22 +73,28 @@ void Study::aim() {
   test_fit();
 }
 
+Misfit Study::misfit_at(std::span<const double> values) const {
+  const std::array misfits{fit_test_.assess(tally_, values), assess_predictions(tally_, values),
+                           assess_sojourns(tally_, values)};
+  return std::ranges::min(misfits, {}, &Misfit::p_value);
+}
+
 /// The posterior's means are a cheap first try. Only the likeliest point can show that no point fits.
 void Study::test_fit() {
-  misfit_ = fit_test_.assess(tally_, mean_values_);
+  misfit_ = misfit_at(mean_values_);
   if (agreement() == Agreement::good) return;
-  const Path path = prior_.flat_path([&](std::span<const double> values) {
-    return log_likelihood(model_->functions, tally_.by_function().taken, values);
-  });
+  const Likelihood likelihood = tally_.likelihood();
+  const Path path =
+      prior_.flat_path([&](std::span<const double> values) { return likelihood.log_at(values); });
   const Minimum likeliest = minimise(thinned(posterior_.sample(), fitting_starts, random_), path,
                                      -std::numeric_limits<double>::infinity(), random_);
   std::vector<double> values(mean_values_.size());
   evaluate_functions(model_->functions, likeliest.point, values);
-  misfit_ = fit_test_.assess(tally_, values);
+  misfit_ = misfit_at(values);
 }
 
 bool Study::look_closely() {
-  posterior_.update(tally_.by_function().taken);
+  posterior_.update(tally_.likelihood());
   if (!posterior_.is_grown()) posterior_.grow();
   for (look(); !is_accurate(); look()) {
     if (!posterior_.grow()) return false;

@@ -37,6 +37,8 @@ class Study {
   const Terms& terms() const { return terms_; }
   StopRule rule() const { return rule_; }
   const Prior& prior() const { return prior_; }
+  /// The space of the model that the properties are about.
+  const ParameterSpace& subject() const { return induced_space_ ? *induced_space_ : prior_.space(); }
   const Observer& observer() const { return observer_; }
   const RowTally& tally() const { return tally_; }
   const Posterior& posterior() const { return posterior_; }
@@ -54,14 +56,17 @@ class Study {
   bool is_nearly_decided() const;
 
  private:
+  Misfit misfit_at(std::span<const double> values) const;
   void test_fit();
   bool is_accurate() const;
 
   std::shared_ptr<const ParametricModel> model_;
+  std::shared_ptr<const ParametricModel> induced_;
   Terms terms_;
   StopRule rule_;
   Random random_;
   Prior prior_;
+  std::optional<ParameterSpace> induced_space_;
   Observer observer_;
   RowTally tally_;
   Posterior posterior_;

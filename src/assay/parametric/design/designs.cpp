@@ -21,6 +21,17 @@ Indices<ChoiceId> all_choices(const ParametricModel& model) {
   return {0, model.model.mdp.choice_count()};
 }
 
+/// By choice: the mean time that it takes, or none without rates.
+std::vector<std::optional<double>> mean_stays(const Study& study) {
+  const ParametricModel& model = study.model();
+  std::vector<std::optional<double>> stays(model.model.mdp.choice_count());
+  for (const StateId state : model.model.mdp.states()) {
+    if (has_rates(model, state))
+      stays[model.model.mdp.choices(state)[0]] = 1 / study.mean_values()[model.exit_rate[state]];
+  }
+  return stays;
+}
+
 /// By function: its term of the chi-squared distance between the rows of the two sides. The largest is 1.
 std::vector<double> separation(const Contrast& contrast) {
   std::vector<double> terms(contrast.matters.size());
@@ -36,28 +47,36 @@ std::vector<double> separation(const Contrast& contrast) {
   return terms;
 }
 
-std::optional<Route> at_random(const Planner& planner, std::span<const Contrast* const> /*contrasts*/) {
-  return planner.at_random();
+std::optional<Route> at_random(const Study& study, std::span<const Contrast* const> /*contrasts*/) {
+  return Planner(study).at_random();
 }
 
 /// Evidence between two hypotheses grows fastest on the rows where they differ most (Chernoff, 1959).
-std::optional<Route> by_separation(const Planner& planner, std::span<const Contrast* const> contrasts) {
-  if (contrasts.empty()) return planner.at_random();
-  const ParametricModel& model = planner.model();
+std::optional<Route> by_separation(const Study& study, std::span<const Contrast* const> contrasts) {
+  if (contrasts.empty()) return at_random(study, contrasts);
+  if (study.tally().can_lose_track()) {
+    // The properties take turns, since each has beliefs of its own.
+    const Contrast& contrast = *contrasts[study.tally().stretches().size() % contrasts.size()];
+    const BeliefMdp beliefs = belief_mdp(study, contrast.if_holds.mean, contrast.if_fails.mean);
+    const Planner planner(study, beliefs);
+    return planner.richest(beliefs.separation).or_else([&] { return planner.at_random(); });
+  }
+  const ParametricModel& model = study.model();
   std::vector<double> rewards(all_choices(model).size());
+  const auto stays = mean_stays(study);
   for (const Contrast* contrast : contrasts) {
     const std::vector<double> terms = separation(*contrast);
     for (const ChoiceId choice : all_choices(model)) {
       for (const std::size_t transition : model.model.mdp.transitions(choice)) {
-        rewards[choice] += terms[model.probability[transition]];
+        rewards[choice] += stays[choice].value_or(1) * terms[intensities(model)[transition]];
       }
     }
   }
-  return planner.richest(rewards);
+  return Planner(study).richest(rewards);
 }
 
-/// The expected counts of one try of a row, by function.
-using ExpectedCounts = std::map<FunctionId, double>;
+/// The expected counts of one try of a row, and times, by function.
+using ExpectedCounts = std::map<FunctionId, std::pair<double, double>>;
 
 /// For each row, the mean over the sample of the likelihood of its expected counts.
 std::vector<double> mean_likelihoods(const Functions& functions, const Sample& sample,
@@ -68,7 +87,9 @@ std::vector<double> mean_likelihoods(const Functions& functions, const Sample& s
     evaluate_functions(functions, sample.points[index], values);
     for (std::size_t row = 0; row < rows.size(); ++row) {
       double likelihood = 1;
-      for (const auto& [function, count] : rows[row]) likelihood *= std::pow(values[function], count);
+      for (const auto& [function, expected] : rows[row])
+        likelihood *=
+            std::pow(values[function], expected.first) * std::exp(-values[function] * expected.second);
       means[row] += sample.weights[index] * likelihood;
     }
   }
@@ -78,16 +99,20 @@ std::vector<double> mean_likelihoods(const Functions& functions, const Sample& s
 /// Polgreen, Wijesuriya, Haesaert and Abate (2017): a row gains what its expected counts would add to the
 /// confidence's distance from a half. That is often negative on every row with a parameter, so that no data
 /// would ever come; then the size of the change in confidence is the gain.
-std::optional<Route> by_confidence_gain(const Planner& planner, std::span<const Contrast* const> contrasts) {
-  const ParametricModel& model = planner.model();
+std::optional<Route> by_confidence_gain(const Study& study, std::span<const Contrast* const> contrasts) {
+  const ParametricModel& model = study.model();
+  const Planner planner(study);
   std::map<ExpectedCounts, std::size_t> numbers;
   std::vector<ExpectedCounts> rows;
   std::vector<std::size_t> row_of;
+  const auto stays = mean_stays(study);
   for (const ChoiceId choice : all_choices(model)) {
     ExpectedCounts row;
     for (const std::size_t transition : model.model.mdp.transitions(choice)) {
-      const FunctionId function = model.probability[transition];
-      if (!model.functions[function].is_constant()) row[function] += planner.mdp().probability[transition];
+      const FunctionId function = intensities(model)[transition];
+      if (model.functions[function].is_constant()) continue;
+      row[function].first += planner.mdp().probability[transition];
+      row[function].second += stays[choice].value_or(0);
     }
     const auto [known, is_new] = numbers.emplace(row, rows.size());
     if (is_new) rows.push_back(row);
@@ -127,6 +152,7 @@ ParametricDesign parametric_design(std::string_view name) {
 }
 
 std::optional<Route> audit(const Study& study) {
+  if (study.tally().can_lose_track()) return Planner(study).at_random();
   const std::vector<double>& tries = study.tally().by_choice();
   std::vector<double> rewards(tries.size());
   if (study.agreement() != Agreement::good) {
@@ -137,8 +163,9 @@ std::optional<Route> audit(const Study& study) {
   }
   // One try shows whether a row with one outcome is right; a command's chances take many.
   constexpr double row_weight = 0.2;
+  const auto stays = mean_stays(study);
   for (const ChoiceId choice : all_choices(study.model())) {
-    if (tries[choice] == 0 || study.model().model.mdp.transitions(choice).size() > 1)
+    if (tries[choice] == 0 || stays[choice] || study.model().model.mdp.transitions(choice).size() > 1)
       rewards[choice] = row_weight / (4 + tries[choice]);
   }
   for (const std::vector<ChoiceId>& rows : study.fit_test().commands()) {

@@ -9,7 +9,7 @@
 namespace assay {
 
 /// Chooses the next runs, given a contrast for each open property. None if no run could tell anything.
-using ParametricDesign = std::optional<Route> (*)(const Planner&, std::span<const Contrast* const>);
+using ParametricDesign = std::optional<Route> (*)(const Study&, std::span<const Contrast* const>);
 
 /// `auto`, `confidence-gain` or `random`. Throws `InputError` for another name.
 ParametricDesign parametric_design(std::string_view name);

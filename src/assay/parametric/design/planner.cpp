@@ -16,6 +16,8 @@ constexpr std::size_t runs_per_campaign = 25;
 constexpr std::size_t most_transitions_planned = std::size_t{1} << 21U;
 /// Breaks ties in favour of gaining now. A memoryless strategy would otherwise put it off for ever.
 constexpr double patience = 1 - 1e-6;
+/// A costly reset is worth putting off for this many times its cost.
+constexpr double steps_per_reset_cost = 20;
 constexpr double rate_tolerance = 0.01;
 
 /// The fewest steps in which each of the model's probabilities can be met.
@@ -30,8 +32,8 @@ std::size_t depth_of_parameters(const ParametricModel& model) {
     const std::uint32_t steps = depth[queue[next]] + 1;
     for (const ChoiceId choice : mdp.choices(queue[next])) {
       for (const std::size_t transition : mdp.transitions(choice)) {
-        if (!is_met[model.probability[transition]]) deepest = steps;
-        is_met[model.probability[transition]] = true;
+        if (!is_met[intensities(model)[transition]]) deepest = steps;
+        is_met[intensities(model)[transition]] = true;
         if (depth[mdp.target[transition]] == UINT32_MAX)
           depth[queue.emplace_back(mdp.target[transition])] = steps;
       }
@@ -40,26 +42,54 @@ std::size_t depth_of_parameters(const ParametricModel& model) {
   return deepest;
 }
 
-}  // namespace
+ObservedMdp mean_mdp(const Study& study) {
+  if (study.tally().can_lose_track()) return belief_mdp(study, study.mean_values(), study.mean_values());
+  const ParametricModel& model = study.model();
+  ObservedMdp observed{model.model.mdp, model.model.starts};
+  for (Start& start : observed.starts) start.probability = 1 / static_cast<double>(observed.starts.size());
+  for (std::size_t transition = 0; transition < model.probability.size(); ++transition)
+    observed.mdp.probability[transition] = study.mean_values()[model.probability[transition]];
+  for (const StateId state : observed.mdp.states()) {
+    observed.shown.push_back(study.observer().shown(state));
+    for (const ChoiceId choice : observed.mdp.choices(state))
+      observed.input.push_back(study.observer().input(choice));
+  }
+  return observed;
+}
 
-Planner::Planner(const Study& study) : study_(study), mdp_(model().model.mdp), starts_(model().model.starts) {
-  for (Start& start : starts_) start.probability = 1 / static_cast<double>(starts_.size());
-  StateSet has_parameter(mdp_.state_count());
-  for (const StateId state : mdp_.states()) {
-    for (const ChoiceId choice : mdp_.choices(state)) {
-      input_.push_back(study.observer().input(choice));
-      for (const std::size_t transition : mdp_.transitions(choice)) {
-        mdp_.probability[transition] = study.mean_values()[model().probability[transition]];
-        if (!model().functions[model().probability[transition]].is_constant()) has_parameter[state] = true;
+StateSet can_meet_parameter(const ParametricModel& model) {
+  const Mdp& mdp = model.model.mdp;
+  StateSet has_parameter(mdp.state_count());
+  for (const StateId state : mdp.states()) {
+    for (const ChoiceId choice : mdp.choices(state)) {
+      for (const std::size_t transition : mdp.transitions(choice)) {
+        if (!model.functions[intensities(model)[transition]].is_constant()) has_parameter[state] = true;
       }
     }
   }
-  is_open_ = reach_possibly(mdp_, Predecessors(mdp_), StateSet(mdp_.state_count(), true), has_parameter,
-                            Direction::maximum);
-  const std::size_t depth = depth_of_parameters(model());
-  const std::size_t wanted = std::max(2 * depth + spare_steps, study.tally().steps() / runs_per_campaign);
+  return reach_possibly(mdp, Predecessors(mdp), StateSet(mdp.state_count(), true), has_parameter,
+                        Direction::maximum);
+}
+
+}  // namespace
+
+Planner::Planner(const Study& study) : Planner(study, mean_mdp(study)) {}
+
+Planner::Planner(const Study& study, ObservedMdp observed)
+    : study_(study),
+      mdp_(std::move(observed.mdp)),
+      starts_(std::move(observed.starts)),
+      input_(std::move(observed.input)),
+      shown_(std::move(observed.shown)),
+      is_open_(study.tally().can_lose_track() ? StateSet(mdp_.state_count(), true)
+                                              : can_meet_parameter(study.model())) {
+  const std::size_t depth = depth_of_parameters(study.model());
+  const auto for_reset =
+      static_cast<std::size_t>(steps_per_reset_cost * std::clamp(study.terms().costs.reset - 1, 0.0, 1e6));
+  const std::size_t wanted =
+      std::max(2 * depth + spare_steps + for_reset, study.tally().steps() / runs_per_campaign);
   const std::size_t affordable =
-      std::max(depth + spare_steps, most_transitions_planned / mdp_.transition_count());
+      std::max(depth + spare_steps, most_transitions_planned / (mdp_.transition_count() + 1));
   horizon_ = std::min({wanted, affordable, std::size_t{study.terms().run_length.value_or(UINT32_MAX)}});
 }
 
@@ -84,9 +114,14 @@ Planner::Program Planner::solve(std::span<const double> rewards, double step_pri
 std::optional<Route> Planner::richest(std::span<const double> rewards) const {
   Program program = solve(rewards, 0, Stopping::at_will);
   if (!(program.reward > 0)) return std::nullopt;
-  for (double rate = 0; program.reward / (1 + program.steps) > rate * (1 + rate_tolerance);) {
-    rate = program.reward / (1 + program.steps);
-    program = solve(rewards, rate, Stopping::at_will);
+  const auto rate_of = [&](const Program& one) {
+    return one.reward / (study_.terms().costs.reset + one.steps);
+  };
+  for (double rate = 0; rate_of(program) > rate * (1 + rate_tolerance);) {
+    rate = rate_of(program);
+    // With free resets the best program earns just its price, and ties with the one that does nothing.
+    Program next = solve(rewards, rate, Stopping::at_will);
+    if (next.reward > 0) program = std::move(next);
   }
   return route([&](StateId state) { return rules_of(std::cref(program.plan), state, horizon_ - 1); },
                program.steps);
@@ -126,8 +161,8 @@ std::optional<Route> Planner::at_random() const {
 Route Planner::route(const std::function<std::vector<ChoiceRule>(StateId)>& rules, double steps) const {
   const Observer& observer = study_.observer();
   const Interface interface{[&](ChoiceId choice) { return input_[choice]; },
-                            [&](std::size_t transition) { return observer.shown(mdp_.target[transition]); },
-                            [&](std::size_t start) { return observer.shown(starts_[start].state); }};
+                            [&](std::size_t transition) { return shown_[mdp_.target[transition]]; },
+                            [&](std::size_t start) { return shown_[starts_[start].state]; }};
   Assembled assembled = assemble_strategy(mdp_, starts_, interface, rules);
   return {{.strategy = std::make_shared<Strategy>(observer.spelled(std::move(assembled.strategy))),
            .max_steps = horizon_,

@@ -8,7 +8,7 @@
 #include "assay/mdp/induction.hpp"
 #include "assay/mdp/strategy.hpp"
 #include "assay/model/experiment.hpp"
-#include "assay/parametric/study.hpp"
+#include "assay/parametric/design/beliefs.hpp"
 
 namespace assay {
 
@@ -23,13 +23,13 @@ struct Route {
 /// by choice. Runs are short beside the campaign so far.
 class Planner {
  public:
-  /// The study must outlive it.
+  /// On the model, or on beliefs if its state can be in doubt. The study must outlive it.
   explicit Planner(const Study& study);
+  Planner(const Study& study, ObservedMdp observed);
 
-  const ParametricModel& model() const { return study_.model(); }
   const Mdp& mdp() const { return mdp_; }
 
-  /// The most reward for each step, resets included. None if no run earns any.
+  /// The most reward for its cost, resets included. None if no run earns any.
   std::optional<Route> richest(std::span<const double> rewards) const;
   /// The first choices of the finite-horizon program for the total gain, played at all times. None if it
   /// expects no gain, or these choices never lead to one. Given a run length, runs are played to the
@@ -52,7 +52,8 @@ class Planner {
   Mdp mdp_;
   std::vector<Start> starts_;
   std::vector<InputId> input_;  ///< By choice.
-  StateSet is_open_;            ///< Where a row with a parameter can still be reached.
+  std::vector<OutputId> shown_;
+  StateSet is_open_;  ///< Where a row with a parameter can still be reached.
   std::uint32_t horizon_ = 0;
 };
 

@@ -17,8 +17,8 @@ constexpr double length_weight = 1e-3;
 
 class BoxSearch {
  public:
-  BoxSearch(const ParameterSpace& space, const BoxChecker& checker, bool truth, const PointEvidence& evidence)
-      : space_(space),
+  BoxSearch(const BoxChecker& checker, bool truth, const PointEvidence& evidence)
+      : space_(checker.space()),
         checker_(checker),
         truth_(truth),
         evidence_(evidence),
@@ -118,10 +118,9 @@ class BoxSearch {
 
 }  // namespace
 
-BoxFinding search_boxes(const ParameterSpace& space, const BoxChecker& checker, bool truth,
-                        const PointEvidence& evidence) {
+BoxFinding search_boxes(const BoxChecker& checker, bool truth, const PointEvidence& evidence) {
   if (const auto everywhere = checker.points().truth_by_graph()) return {.is_proved = *everywhere != truth};
-  return BoxSearch(space, checker, truth, evidence).run();
+  return BoxSearch(checker, truth, evidence).run();
 }
 
 }  // namespace assay

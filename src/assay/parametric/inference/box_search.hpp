@@ -24,7 +24,6 @@ struct BoxFinding {
 
 /// Looks for a point at which the property is `truth` and which the evidence does not rule out, by branch
 /// and bound. It follows the bounds on the value, so it finds an island that no slope leads to.
-BoxFinding search_boxes(const ParameterSpace& space, const BoxChecker& checker, bool truth,
-                        const PointEvidence& evidence);
+BoxFinding search_boxes(const BoxChecker& checker, bool truth, const PointEvidence& evidence);
 
 }  // namespace assay

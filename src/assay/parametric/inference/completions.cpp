@@ -135,7 +135,7 @@ std::vector<Dirichlets> sample_completions(const Prior& prior, const std::vector
 }
 
 std::optional<WeighedDraws> draw_from(const std::vector<Dirichlets>& mixture, const Prior& prior,
-                                      std::span<const double> counts, std::size_t size, Random& random) {
+                                      const Likelihood& likelihood, std::size_t size, Random& random) {
   const Functions& functions = prior.model().functions;
   std::vector<double> shares(prior.shape().concentrations().size());
   std::vector<double> point(prior.space().dimension());
@@ -153,7 +153,7 @@ std::optional<WeighedDraws> draw_from(const std::vector<Dirichlets>& mixture, co
     std::ranges::transform(mixture, log_densities.begin(),
                            [&](const Dirichlets& part) { return part.log_density(shares); });
     points.add(point);
-    log_weights.push_back(prior.shape().log_density(shares) + log_likelihood(functions, counts, values) -
+    log_weights.push_back(prior.shape().log_density(shares) + likelihood.log_at(values) -
                           log_sum(log_densities));
   }
   WeighedDraws draws{equally_weighted(std::move(points))};
@@ -167,9 +167,10 @@ std::optional<WeighedDraws> draw_from(const std::vector<Dirichlets>& mixture, co
 
 }  // namespace
 
-std::optional<WeighedDraws> draw_by_completion(const Prior& prior, std::span<const double> counts,
+std::optional<WeighedDraws> draw_by_completion(const Prior& prior, const Likelihood& likelihood,
                                                std::size_t size, Random& random) {
-  const auto expansions = expand_all(prior.space(), {counts.begin(), counts.end()});
+  if (likelihood.hidden_size > 0 || !likelihood.exposure.empty() || prior.has_gamma()) return std::nullopt;
+  const auto expansions = expand_all(prior.space(), likelihood.taken);
   if (!expansions) return std::nullopt;
   const bool is_conjugate = std::ranges::all_of(
       *expansions, [](const Expansion& expansion) { return expansion.branches.size() == 1; });
@@ -178,7 +179,7 @@ std::optional<WeighedDraws> draw_by_completion(const Prior& prior, std::span<con
       is_conjugate
           ? std::vector{updated(prior, complete(*expansions, prior.shape().concentrations(), random), 1)}
           : sample_completions(prior, *expansions, random);
-  std::optional<WeighedDraws> draws = draw_from(mixture, prior, counts, size, random);
+  std::optional<WeighedDraws> draws = draw_from(mixture, prior, likelihood, size, random);
   if (draws) draws->is_conjugate = is_conjugate;
   return draws;
 }

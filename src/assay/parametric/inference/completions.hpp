@@ -9,7 +9,7 @@ namespace assay {
 
 struct WeighedDraws {
   Sample sample;
-  /// The logarithm of the mean of `log_likelihood`'s exponential under the prior.
+  /// The logarithm of the mean of the likelihood under the prior.
   double log_evidence = 0;
   /// Whether the posterior is a Dirichlet itself, so that the draws are exact.
   bool is_conjugate = false;
@@ -22,8 +22,8 @@ struct WeighedDraws {
 /// weighted by the true density over the mixture's.
 ///
 /// None if some observed probability is no product of such linear factors, or the weights are too uneven
-/// to trust. `counts` is by function.
-std::optional<WeighedDraws> draw_by_completion(const Prior& prior, std::span<const double> counts,
+/// to trust, or there are hidden steps, rates or Gamma priors.
+std::optional<WeighedDraws> draw_by_completion(const Prior& prior, const Likelihood& likelihood,
                                                std::size_t size, Random& random);
 
 }  // namespace assay

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "assay/parametric/inference/likelihood.hpp"
+
 namespace assay {
 
 Moments moments(const Functions& functions, const Sample& sample) {
@@ -56,7 +58,7 @@ std::vector<bool> functions_that_matter(const ParametricModel& model, std::vecto
   for (const ChoiceId choice : Indices<ChoiceId>{0, model.model.mdp.choice_count()}) {
     std::set<std::uint32_t> company;
     for (const std::size_t transition : model.model.mdp.transitions(choice)) {
-      company.insert_range(read[model.probability[transition]]);
+      company.insert_range(read[intensities(model)[transition]]);
     }
     companies.insert(std::move(company));
   }
@@ -68,7 +70,7 @@ std::vector<bool> functions_that_matter(const ParametricModel& model, std::vecto
     }
   }
   std::vector<bool> matters(read.size());
-  for (const FunctionId function : model.probability) {
+  for (const FunctionId function : intensities(model)) {
     matters[function] = std::ranges::any_of(read[function], is_influential);
   }
   return matters;

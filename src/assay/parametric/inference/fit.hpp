@@ -25,6 +25,7 @@ struct Misfit {
   double p_value = 1;
   /// The oddest first, then others that are odd or that give its parameters other values. They share no rows.
   std::vector<Deviation> deviations;
+  std::string clause;  ///< What is odd, if it is no row's counts.
 };
 
 /// Tests a model's rows against the counts: each alone, pooled by command, and pooled by their probabilities.

@@ -15,8 +15,7 @@ struct Ambiguity {
   std::vector<std::vector<std::uint32_t>> confounded;
 };
 
-/// Reads it from the Fisher information of the counts at `point`.
-Ambiguity find_ambiguity(const ParametricModel& model, const FunctionCounts& counts,
-                         std::span<const double> point);
+/// Reads it from the Fisher information of the runs at `point`.
+Ambiguity find_ambiguity(const RowTally& tally, std::span<const double> point);
 
 }  // namespace assay

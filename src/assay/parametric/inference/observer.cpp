@@ -5,13 +5,41 @@
 #include <algorithm>
 #include <utility>
 
+#include "assay/base/error.hpp"
+#include "assay/base/names.hpp"
+#include "assay/base/text.hpp"
 #include "assay/model/output.hpp"
 
 namespace assay {
+namespace {
 
-Observer::Observer(const Model& model, const Alphabet& alphabet) : model_(model), alphabet_(alphabet) {
-  for (const StateId state : model.mdp.states())
-    shown_.push_back(observations_.intern(output_text(model, state)));
+void append_value(std::string& text, const Variable& variable, double value) {
+  const bool is_truth = variable.is_boolean && (value == 0 || value == 1);
+  text += fmt::format("{}{}={}", text.empty() ? "" : "&", variable.name,
+                      is_truth ? fmt::to_string(value == 1) : fmt::to_string(value));
+}
+
+}  // namespace
+
+Observer::Observer(const Model& model, const Alphabet& alphabet, std::span<const std::string> observed)
+    : model_(model), alphabet_(alphabet) {
+  std::vector<std::string> names;
+  for (const Variable& variable : model.valuations.variables) {
+    names.push_back(variable.name);
+    if (observed.empty() || std::ranges::contains(observed, variable.name)) variables_.push_back(variable);
+  }
+  for (const std::string& name : observed) {
+    if (std::ranges::contains(names, name)) continue;
+    throw InputError(fmt::format("[[--observe]]: `{}` is not a variable; the model has {}", abridged(name),
+                                 joined(names, ", ")));
+  }
+  for (const StateId state : model.mdp.states()) {
+    std::string text;
+    for (const Variable& variable : variables_)
+      append_value(text, variable, variable.read(model.valuations.packed(state)));
+    shown_.push_back(observations_.intern(text));
+  }
+  update();
 }
 
 void Observer::update() {
@@ -24,14 +52,23 @@ void Observer::update() {
 /// The variables may come in any order, and among other propositions.
 OutputId Observer::read(std::string_view output) const {
   std::string text;
-  for (const Variable& variable : model_.valuations.variables) {
+  for (const Variable& variable : variables_) {
     const std::optional<double> value = shown_number(output, variable.name);
     if (!value) return {};
-    const bool is_truth = variable.is_boolean && (*value == 0 || *value == 1);
-    text += fmt::format("{}{}={}", text.empty() ? "" : "&", variable.name,
-                        is_truth ? fmt::to_string(*value == 1) : fmt::to_string(*value));
+    append_value(text, variable, *value);
   }
   return observations_.find(text);
+}
+
+void Observer::require_variables(OutputId output) const {
+  std::vector<std::string> given;
+  std::vector<std::string> missing;
+  for (const Variable& variable : variables_)
+    (shown_number(alphabet_.outputs[output], variable.name) ? given : missing).push_back(variable.name);
+  if (missing.empty() || given.empty()) return;
+  throw InputError(fmt::format(
+      "the output {} leaves out {}. If the system never reports that, say so with [[--observe {}]]",
+      abridged(alphabet_.outputs[output]), joined(missing, ", "), joined(given, ",")));
 }
 
 ChoiceId Observer::choice(StateId state, InputId input) const {

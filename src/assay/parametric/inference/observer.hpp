@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -12,17 +13,22 @@ namespace assay {
 /// may spell it in many ways.
 class Observer {
  public:
-  /// `alphabet` is that of the runs. Both must outlive it.
-  Observer(const Model& model, const Alphabet& alphabet);
+  /// `alphabet` is that of the runs. Both must outlive it. States show the variables named in `observed`, or
+  /// all if there are none. Throws `InputError` for a name that is no variable.
+  Observer(const Model& model, const Alphabet& alphabet, std::span<const std::string> observed);
 
   /// Looks at the symbols that the alphabet has gained.
   void update();
 
   const Alphabet& alphabet() const { return alphabet_; }
+  bool sees_states() const { return variables_.size() == model_.valuations.variables.size(); }
+  bool is_deadlock(StateId state) const { return !model_.input[model_.mdp.choices(state)[0]].exists(); }
   OutputId shown(StateId state) const { return shown_[state]; }
   const std::string& text(OutputId observation) const { return observations_[observation]; }
   /// Nothing if no state shows that.
   OutputId observation(OutputId output) const { return observation_of_[output]; }
+  /// Throws `InputError` if the output leaves out a variable.
+  void require_variables(OutputId output) const;
   /// Nothing if the state refuses that input of the runs.
   ChoiceId choice(StateId state, InputId input) const;
   /// The runs' id for a choice's input. Nothing if they cannot send it.
@@ -36,6 +42,7 @@ class Observer {
 
   const Model& model_;
   const Alphabet& alphabet_;
+  std::vector<Variable> variables_;
   Symbols<OutputId> observations_;
   std::vector<OutputId> shown_;           ///< By state.
   std::vector<OutputId> observation_of_;  ///< By output.

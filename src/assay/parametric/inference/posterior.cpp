@@ -40,14 +40,14 @@ std::optional<double> try_to_reweight(Sample& sample, const Path& path, double l
 Posterior::Posterior(const Prior& prior, Random random)
     : prior_(prior),
       random_(random),
-      counts_(prior.model().functions.size()),
+      likelihood_(Likelihood::none(prior.model().functions)),
       sample_(equally_weighted(prior.draw(working_size, random_))),
       fresh_effective_size_(working_size) {}
 
-void Posterior::update(const std::vector<double>& counts) {
-  if (counts == counts_) return;
-  const Path path = prior_.path(counts_, counts);
-  counts_ = counts;
+void Posterior::update(const Likelihood& likelihood) {
+  if (likelihood == likelihood_) return;
+  const Path path = prior_.path(likelihood_, likelihood);
+  likelihood_ = likelihood;
   if (const auto log_ratio = try_to_reweight(sample_, path, fresh_effective_size_ / 2)) {
     log_evidence_ += *log_ratio;
     return;
@@ -60,7 +60,7 @@ void Posterior::update(const std::vector<double>& counts) {
 
 void Posterior::redraw(const Path& path) {
   if (sampler_ != Sampler::tempering) {
-    if (auto draws = draw_by_completion(prior_, counts_, working_size, random_)) {
+    if (auto draws = draw_by_completion(prior_, likelihood_, working_size, random_)) {
       sample_ = std::move(draws->sample);
       log_evidence_ = draws->log_evidence;
       sampler_ = draws->is_conjugate ? Sampler::conjugate : Sampler::completions;
@@ -74,16 +74,19 @@ void Posterior::redraw(const Path& path) {
   log_evidence_ += annealer.log_mass();
 }
 
-/// Each group starts again from the prior, so the spread between groups shows poor mixing too.
-Sample Posterior::draw_group() {
+/// Without a proposal, each group starts again from the prior, so the spread between groups shows poor mixing
+/// too.
+Sample Posterior::draw_group(const std::optional<Proposal>& proposal) {
   if (sampler_ != Sampler::tempering) {
-    if (auto draws = draw_by_completion(prior_, counts_, group_size, random_)) {
+    if (auto draws = draw_by_completion(prior_, likelihood_, group_size, random_)) {
       sampler_ = draws->is_conjugate ? Sampler::conjugate : Sampler::completions;
       return std::move(draws->sample);
     }
     sampler_ = Sampler::tempering;
   }
-  const Path path = prior_.path(std::vector<double>(counts_.size()), counts_);
+  const Path path = prior_.path(Likelihood::none(prior_.model().functions), likelihood_);
+  if (auto drawn = proposal ? proposal->draw(path, group_size, random_) : std::nullopt)
+    return *std::move(drawn);
   Annealer annealer(equally_weighted(prior_.draw(tempered_population, random_)), path, tempered_population,
                     random_);
   finish(annealer);
@@ -95,12 +98,16 @@ Sample Posterior::draw_group() {
 
 bool Posterior::grow() {
   if (groups_ == most_groups) return false;
+  // With hidden steps or rates, no closed form comes first and tempering would take most of the time.
+  const auto proposal = likelihood_.hidden_size > 0 || !likelihood_.exposure.empty()
+                            ? std::optional(Proposal(sample_))
+                            : std::nullopt;
   const std::size_t kept = is_grown() ? groups_ : 0;
   if (kept == 0) sample_ = {Points(prior_.space().dimension())};
   groups_ = std::clamp(kept + kept / 2, least_groups, most_groups);
   for (double& weight : sample_.weights) weight *= static_cast<double>(kept) / static_cast<double>(groups_);
   for (std::size_t count = kept; count < groups_; ++count) {
-    const Sample group = draw_group();
+    const Sample group = draw_group(proposal);
     sample_.points.add(group.points.coordinates());
     for (const double weight : group.weights)
       sample_.weights.push_back(weight / static_cast<double>(groups_));
@@ -113,7 +120,7 @@ bool Posterior::grow() {
 std::vector<double> Posterior::centre() const {
   std::vector<double> middle(sample_.points.dimension());
   for (std::size_t axis = 0; axis < middle.size(); ++axis) middle[axis] = mean(sample_.points.column(axis));
-  std::vector<double> values(counts_.size());
+  std::vector<double> values(likelihood_.taken.size());
   if (prior_.space().contains(middle, values)) return middle;
   std::vector<double> distances(sample_.size());
   for (std::size_t index = 0; index < distances.size(); ++index) {

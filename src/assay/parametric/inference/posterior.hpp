@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "assay/parametric/inference/prior.hpp"
+#include "assay/parametric/inference/proposal.hpp"
 
 namespace assay {
 
@@ -17,9 +18,8 @@ class Posterior {
   /// The prior must outlive it.
   Posterior(const Prior& prior, Random random);
 
-  /// `counts` is by function, and includes the earlier ones. Throws `InputError` if no valid point allows
-  /// them.
-  void update(const std::vector<double>& counts);
+  /// It includes the earlier runs. Throws `InputError` if no valid point allows them.
+  void update(const Likelihood& likelihood);
   /// Adds independent groups of draws, to make errors smaller and their estimates honest. False at the limit.
   bool grow();
 
@@ -28,7 +28,7 @@ class Posterior {
   std::size_t edition() const { return edition_; }
   bool is_grown() const { return groups_ > 1; }
   Sampler sampler() const { return sampler_; }
-  /// The logarithm of the marginal likelihood, on the scale of `log_likelihood`.
+  /// The logarithm of the marginal likelihood, on the scale of `Likelihood`.
   double log_evidence() const { return log_evidence_; }
 
   /// Of a quantity given for each draw: its mean, and the Monte Carlo standard error of that.
@@ -42,11 +42,11 @@ class Posterior {
 
  private:
   void redraw(const Path& path);
-  Sample draw_group();
+  Sample draw_group(const std::optional<Proposal>& proposal);
 
   const Prior& prior_;
   Random random_;
-  std::vector<double> counts_;
+  Likelihood likelihood_;
   Sample sample_;
   std::size_t groups_ = 1;
   std::size_t edition_ = 1;

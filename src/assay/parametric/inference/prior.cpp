@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <random>
 
 #include "assay/stats/sampling/simplex.hpp"
 
@@ -54,7 +55,9 @@ double Dirichlets::log_density(std::span<const double> log_shares) const {
 }
 
 Prior::Prior(const ParametricModel& model, const StatedPrior& stated)
-    : space_(model, stated.ranges, stated.simplices), shape_(space_, all_concentrations(space_, stated)) {
+    : space_(model, stated.ranges, stated.simplices),
+      shape_(space_, all_concentrations(space_, stated)),
+      decay_(stated.decay) {
   Random random(0);
   std::vector<double> point(space_.dimension());
   std::size_t tries = 0;
@@ -65,6 +68,10 @@ Prior::Prior(const ParametricModel& model, const StatedPrior& stated)
     }
   }
   log_valid_share_ = std::log(static_cast<double>(measuring_draws) / static_cast<double>(tries));
+}
+
+bool Prior::has_gamma() const {
+  return std::ranges::max(decay_) > 0;
 }
 
 void Prior::to_point(std::span<const double> shares, std::span<double> point) const {
@@ -95,6 +102,13 @@ bool Prior::try_to_draw(Random& random, std::span<double> point) const {
   std::vector<double> values(model().functions.size());
   shape_.draw(random, shares);
   to_point(shares, point);
+  std::size_t share = 0;
+  for (const Simplex& simplex : space_.simplices()) {
+    const std::uint32_t first = simplex.parameters.front();
+    if (decay_[first] > 0)
+      point[first] = std::gamma_distribution(shape_.concentrations()[share], 1 / decay_[first])(random);
+    share += simplex.parameters.size() + 1;
+  }
   return space_.contains(point, values);
 }
 
@@ -116,26 +130,34 @@ Path Prior::empty_path() const {
   return path;
 }
 
-Path Prior::path(std::span<const double> from, std::span<const double> to) const {
+Path Prior::path(const Likelihood& from, const Likelihood& to) const {
   struct Term {
     std::size_t function;
     double before;
     double since;
   };
   std::vector<Term> terms;
-  for (std::size_t function = 0; function < to.size(); ++function) {
-    if (to[function] == 0 || model().functions[function].is_constant()) continue;
-    terms.push_back({function, from[function], to[function] - from[function]});
+  for (std::size_t function = 0; function < to.taken.size(); ++function) {
+    if (to.taken[function] > 0)
+      terms.push_back({function, from.taken[function], to.taken[function] - from.taken[function]});
   }
-  const bool is_uniform = std::ranges::all_of(shape_.concentrations(), [](double one) { return one == 1; });
+  std::vector<Term> waits;
+  for (std::size_t function = 0; function < to.exposure.size(); ++function) {
+    const double before = from.exposure.empty() ? 0 : from.exposure[function];
+    if (to.exposure[function] > 0) waits.push_back({function, before, to.exposure[function] - before});
+  }
+  const bool is_uniform =
+      std::ranges::all_of(shape_.concentrations(), [](double one) { return one == 1; }) && !has_gamma();
   Path path = empty_path();
-  path.level = [this, terms, is_uniform, values = std::vector<double>(to.size()),
+  path.level = [this, terms, waits, is_uniform, hidden = to.hidden, middle = from.hidden_size,
+                last = to.hidden_size, values = std::vector<double>(to.taken.size()),
                 log_shares = shape_.concentrations()](std::span<const double> point) mutable -> LogDensity {
     if (!space_.contains(point, values)) return {impossible, 0};
     LogDensity density;
     if (!is_uniform) {
       to_log_shares(point, log_shares);
-      density.base = shape_.log_density(log_shares);
+      density.base = shape_.log_density(log_shares) -
+                     std::inner_product(point.begin(), point.end(), decay_.begin(), 0.0);
     }
     for (const Term& term : terms) {
       if (!(values[term.function] > 0)) return {impossible, 0};
@@ -143,7 +165,14 @@ Path Prior::path(std::span<const double> from, std::span<const double> to) const
       density.base += term.before * log_value;
       density.gain += term.since * log_value;
     }
-    return density;
+    for (const Term& wait : waits) {
+      density.base -= wait.before * values[wait.function];
+      density.gain -= wait.since * values[wait.function];
+    }
+    if (last == 0) return density;
+    const auto [before, since] = hidden->log_probability(values, middle, last);
+    if (std::isinf(before + since)) return {impossible, 0};
+    return {density.base + before, density.gain + since};
   };
   return path;
 }
@@ -156,31 +185,6 @@ Path Prior::flat_path(std::function<double(std::span<const double>)> gain) const
     return {0, gain ? gain(values) : 0};
   };
   return path;
-}
-
-double log_likelihood(const Functions& functions, std::span<const double> counts,
-                      std::span<const double> values) {
-  double sum = 0;
-  for (std::size_t function = 0; function < counts.size(); ++function) {
-    if (counts[function] == 0 || functions[function].is_constant()) continue;
-    sum += counts[function] * std::log(std::max(values[function], 0.0));
-  }
-  return sum;
-}
-
-/// The logarithm lies below its tangent.
-double greatest_log_likelihood(const Functions& functions, std::span<const double> counts,
-                               const AffineBox& box) {
-  std::vector<double> slopes(counts.size());
-  double by_ranges = 0;
-  double by_tangents = 0;
-  for (std::size_t function = 0; function < counts.size(); ++function) {
-    if (counts[function] == 0 || functions[function].is_constant()) continue;
-    by_ranges += counts[function] * std::log(std::max(box.ranges()[function].upper, 0.0));
-    by_tangents += counts[function] * (std::log(box.middles()[function]) - 1);
-    slopes[function] = counts[function] / box.middles()[function];
-  }
-  return std::fmin(by_ranges, by_tangents + box.greatest(slopes));
 }
 
 }  // namespace assay

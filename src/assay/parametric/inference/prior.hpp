@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "assay/parametric/inference/affine_box.hpp"
+#include "assay/parametric/inference/likelihood.hpp"
 #include "assay/parametric/inference/prior_text.hpp"
 #include "assay/stats/sampling/annealer.hpp"
 
@@ -26,7 +26,7 @@ class Dirichlets {
   double log_constant_ = 0;
 };
 
-/// Dirichlet distributions, uniform unless stated otherwise, cut off where the model is not valid.
+/// Dirichlet and Gamma distributions, uniform unless stated otherwise, cut off where the model is not valid.
 class Prior {
  public:
   /// The model must outlive it.
@@ -37,6 +37,8 @@ class Prior {
   const ParameterSpace& space() const { return space_; }
   const ParametricModel& model() const { return space_.model(); }
   const Dirichlets& shape() const { return shape_; }
+  /// If so, `shape` is not the whole density.
+  bool has_gamma() const;
   /// The logarithm of the share of `shape` that is valid.
   double log_valid_share() const { return log_valid_share_; }
 
@@ -44,8 +46,8 @@ class Prior {
   void to_log_shares(std::span<const double> point, std::span<double> log_shares) const;
   Points draw(std::size_t count, Random& random) const;
 
-  /// From the posterior after the counts `from` to that after `to`. Counts are by function.
-  Path path(std::span<const double> from, std::span<const double> to) const;
+  /// From the posterior under one likelihood to that under a later one.
+  Path path(const Likelihood& from, const Likelihood& to) const;
   /// From the uniform distribution on the space, with a gain that is a function of the functions' values.
   Path flat_path(std::function<double(std::span<const double>)> gain = {}) const;
 
@@ -55,14 +57,8 @@ class Prior {
 
   ParameterSpace space_;
   Dirichlets shape_;
+  std::vector<double> decay_;
   double log_valid_share_ = 0;
 };
-
-/// The logarithm of the likelihood, less the constant rows' part, where the functions have `values`.
-double log_likelihood(const Functions& functions, std::span<const double> counts,
-                      std::span<const double> values);
-/// At least the greatest on a box.
-double greatest_log_likelihood(const Functions& functions, std::span<const double> counts,
-                               const AffineBox& box);
 
 }  // namespace assay

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 #include "assay/base/names.hpp"
 #include "assay/base/text.hpp"
@@ -19,7 +21,7 @@ using language::Token;
 using language::Tokens;
 
 constexpr std::string_view prior_forms =
-    "a range such as a=0.2..0.8, or a=beta(2,8), or a,b=dirichlet(5,1,2)";
+    "a range such as a=0.2..0.8, or a=beta(2,8), a=gamma(2,0.5) or a,b=dirichlet(5,1,2)";
 
 double read_signed_number(Tokens& tokens) {
   const bool is_negative = !tokens.accept("+") && tokens.accept("-");
@@ -70,6 +72,17 @@ void read_family(Tokens& tokens, const std::vector<std::uint32_t>& subjects, Sta
     for (const std::uint32_t subject : subjects) prior.ranges[subject] = {numbers[0], numbers[1]};
   } else if (family == "beta" && numbers.size() == 2) {
     for (const std::uint32_t subject : subjects) add_dirichlet({subject});
+  } else if (family == "gamma" && numbers.size() == 2) {
+    const double shape = numbers[0];
+    const double rate = std::exchange(numbers[1], 1);
+    if (rate <= 0) throw InputError(where, "a Gamma's rate must be positive");
+    for (const std::uint32_t subject : subjects) {
+      add_dirichlet({subject});
+      // Less than a millionth lies beyond.
+      prior.simplices.back().width = (shape + 5 * std::sqrt(shape) + 12) / rate;
+      prior.ranges[subject] = {0, prior.simplices.back().width};
+      prior.decay[subject] = rate;
+    }
   } else if (family == "dirichlet" && numbers.size() == subjects.size() + 1) {
     add_dirichlet(subjects);
   } else if (family == "dirichlet") {
@@ -84,6 +97,7 @@ void read_family(Tokens& tokens, const std::vector<std::uint32_t>& subjects, Sta
 
 StatedPrior parse_priors(std::span<const std::string> texts, std::span<const std::string> parameters) {
   StatedPrior prior{.ranges = std::vector<std::optional<ValueRange>>(parameters.size())};
+  prior.decay.resize(parameters.size());
   std::vector<bool> is_stated(parameters.size());
   for (const std::string& text : texts) {
     for (Tokens tokens({"[[--prior]]", replaced(text, "~", "=")}); !tokens.at(Token::Kind::end);

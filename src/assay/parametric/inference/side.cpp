@@ -53,12 +53,12 @@ void Side::add_seeds(const Points& points) {
   Annealer spreader(equally_weighted(points), flat, population, random_);
   for (int round = 0; round < spreading_rounds; ++round) spreader.advance(1);
   seeds_.add(spreader.sample().points.coordinates());
-  counts_.clear();
+  seen_.reset();
 }
 
 bool Side::is_proved_by(const PointEvidence& evidence) {
   if (boxes_ == nullptr) return false;
-  const BoxFinding finding = search_boxes(prior_.space(), *boxes_, truth_, evidence);
+  const BoxFinding finding = search_boxes(*boxes_, truth_, evidence);
   if (!finding.exception.empty()) {
     Points found(seeds_.dimension());
     found.add(finding.exception);
@@ -134,10 +134,10 @@ Points Side::search_by_value(const Points& starts) {
 }
 
 void Side::start_from_prior() {
-  counts_.assign(prior_.model().functions.size(), 0);
+  seen_ = Likelihood::none(prior_.model().functions);
   sample_ = equally_weighted(seeds_);
   if (seeds_.empty()) return;
-  const Path to_prior = prior_.path(counts_, counts_);
+  const Path to_prior = prior_.path(*seen_, *seen_);
   Path path = confined(to_prior);
   path.level = [&](std::span<const double> point) -> LogDensity {
     const double log_prior = to_prior.level(point).base;
@@ -148,11 +148,11 @@ void Side::start_from_prior() {
   sample_ = annealer.sample();
 }
 
-const Sample& Side::posterior(const std::vector<double>& counts) {
-  if (counts_.empty()) start_from_prior();
-  if (sample_.size() == 0 || counts == counts_) return sample_;
-  const Path path = confined(prior_.path(counts_, counts));
-  counts_ = counts;
+const Sample& Side::posterior(const Likelihood& likelihood) {
+  if (!seen_) start_from_prior();
+  if (sample_.size() == 0 || likelihood == seen_) return sample_;
+  const Path path = confined(prior_.path(*seen_, likelihood));
+  seen_ = likelihood;
   if (try_to_reweight(sample_, path, 0.7 * population)) return sample_;
   Annealer annealer(sample_, path, population, random_);
   sample_ = annealer.finish() ? annealer.sample() : Sample{Points(seeds_.dimension())};
@@ -184,7 +184,7 @@ bool Side::finds_exception(const PointEvidence& evidence, const Points& likely) 
   if (finds_exception(members(on_edges(likely, path)), path)) return true;
   if (!finds_exception(seeds_, path)) return false;
   // The side's posterior had lost track of a part of it.
-  counts_.clear();
+  seen_.reset();
   return true;
 }
 

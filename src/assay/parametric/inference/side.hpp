@@ -27,8 +27,8 @@ class Side {
   const Points& seeds() const { return seeds_; }
 
   /// The posterior given that the truth is on this side, however unlikely that is. Empty if the side is, or
-  /// if the counts rule it out.
-  const Sample& posterior(const std::vector<double>& counts);
+  /// if the runs rule it out.
+  const Sample& posterior(const Likelihood& likelihood);
 
   /// The search for an exception starts from the seeds, from `likely` points and from the last `posterior`.
   /// If it finds none, a proof is tried, which may turn up more seeds.
@@ -54,7 +54,7 @@ class Side {
   Points seeds_;
   Points exceptions_;  ///< What earlier searches found; they mostly still serve.
   Sample sample_;
-  std::vector<double> counts_;  ///< Those that `sample_` has seen. None if it must start again.
+  std::optional<Likelihood> seen_;  ///< What `sample_` has taken in. None if it must start again.
 };
 
 }  // namespace assay
