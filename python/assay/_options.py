@@ -77,6 +77,7 @@ class CampaignOptions(ExperimentOptions, TraceOptions, total=False):
 class VerifyOptions(CampaignOptions, total=False):
     model: Path
     priors: Texts
+    observe: Texts
     stop: Literal["safe", "posterior"]
     depth: int
 
@@ -95,6 +96,7 @@ class CheckOptions(CommonOptions, TraceOptions, total=False):
 class RegionsOptions(CommonOptions, total=False):
     precision: float
     priors: Texts
+    workload: Workload
 
 
 class ReplayOptions(ExperimentOptions, total=False):

@@ -96,7 +96,7 @@ class Settings(ExitStack):
         match name, value:
             case "inputs", _:
                 return list(map(symbol, self._inputs))
-            case "labels", str():
+            case "labels" | "observe", str():
                 return [label.strip() for label in value.split(",")]
             case "workload", Mapping():
                 return ",".join(f"{symbol(input)}={float(weight)}" for input, weight in value.items())
@@ -104,7 +104,7 @@ class Settings(ExitStack):
                 return self._workload_function(value)
             case "measures", Mapping():
                 return [f"{key}={ends[0]}..{ends[1]}" if ends else key for key, ends in value.items()]
-            case "properties" | "labels" | "measures" | "rewards" | "priors" | "absorbing", _:
+            case "properties" | "labels" | "measures" | "rewards" | "priors" | "absorbing" | "observe", _:
                 if not isinstance(value, Iterable):
                     raise InputError(f"{name} must be one text or a list of them, not {value!r}")
                 return [value] if isinstance(value, str) else list(value)

@@ -43,6 +43,7 @@ class Call {
     set("stop", options.stop);
     set("depth", options.depth);
     set("priors", options.priors);
+    set("observe", options.observe);
   }
 
   void read(LearnOptions& options) {

@@ -2,6 +2,9 @@
 
 import math
 import random
+import shlex
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -37,7 +40,9 @@ def test_a_rate_has_a_gamma_posterior(assay, unit, tmp_path):
     found = assay.json("verify", *unit, *priors, "-p", SURVIVES, *record(tmp_path, cycles))
     shape, rate = 14, 0.5 + sum(up for up, _ in cycles)
     assert found["parameters"]["fail"]["mean"] == pytest.approx(shape / rate, rel=0.01)
-    assert found["parameters"]["mend"]["mean"] == pytest.approx(13 / sum(down for _, down in cycles), rel=0.01)
+    assert found["parameters"]["mend"]["mean"] == pytest.approx(
+        13 / sum(down for _, down in cycles), rel=0.01
+    )
     edge = -math.log(0.4) / 0.5 * rate
     above = sum(math.exp(-edge) * edge**count / math.factorial(count) for count in range(shape))
     assert found["results"][0]["p_holds"] == pytest.approx(1 - above, abs=0.012)
@@ -55,7 +60,9 @@ def test_time_bounds_the_long_run_and_expected_times_are_decided(assay, unit, de
 def test_times_that_are_not_exponential_name_the_state(assay, unit, tmp_path):
     chance = random.Random(1)
     cycles = [(chance.expovariate(2), chance.uniform(0.08, 0.12)) for _ in range(100)]
-    result = assay.json("verify", *unit, *PRIORS, "-p", "S>=0.5 [ up ]", *record(tmp_path, cycles))["results"][0]
+    result = assay.json("verify", *unit, *PRIORS, "-p", "S>=0.5 [ up ]", *record(tmp_path, cycles))[
+        "results"
+    ][0]
     assert result["verdict"] == "undecided"
     assert "stays in up=false" in result["reason"]
 
@@ -67,3 +74,12 @@ def test_a_rate_needs_a_range_and_a_step_its_time(assay, unit, tmp_path):
         (tmp_path / "runs.csv").write_text(f"up=true,tick,{reply}\n")
         done = assay.run(*words, *PRIORS)
         assert done.returncode == 2 and "run 1, step 1: up=true has rates" in done.stderr
+
+
+def test_the_pool_example_agrees_with_its_closed_form(assay):
+    example = Path(__file__).resolve().parents[2] / "examples" / "pool"
+    words = ["--run", shlex.join([sys.executable, str(example / "pool.py"), "--seed", "1"])]
+    words += ["--prior", "arrive=0..1000,serve=0..1000", "-p", 'S<=0.1 [ "full" ]']
+    result = assay.json("verify", "--model", example / "pool.prism", *words)["results"][0]
+    assert result["verdict"] == "holds"
+    assert result["lower"] < 0.125 / (1 + 1 + 0.5 + 0.25 + 0.125) < result["upper"]

@@ -10,17 +10,31 @@
 #include "assay/commands/saving.hpp"
 #include "assay/commands/session.hpp"
 #include "assay/commands/threads.hpp"
+#include "assay/commands/workloads.hpp"
 #include "assay/parametric/feasible_set.hpp"
 #include "assay/parametric/induced.hpp"
 #include "assay/parametric/inference/prior_text.hpp"
 #include "assay/parametric/parametric.hpp"
-#include "assay/workload/workload.hpp"
 
 namespace assay {
 namespace {
 
+void add_workload(ParametricTask& task, const WorkloadOptions& options,
+                  std::span<const std::string> observed) {
+  const Model& model = task.model->model;
+  if (chosen_workload(options).is_recorded)
+    throw InputError("beside a model with parameters, give [[--workload]] weights or a saved strategy");
+  const Strategy workload = workload_for(model, options, {});
+  if (!observed.empty() && workload.alphabet.outputs.size() > 1)
+    throw InputError("with [[--observe]], [[--workload]] cannot depend on the outputs: give it weights");
+  if (bounds_input_rewards(model, task.properties))
+    throw InputError("under a workload, a model with parameters takes no bound on rewards that inputs earn");
+  task.induced = std::make_shared<ParametricModel>(induced_model(*task.model, workload));
+  task.workload = options.text;
+}
+
 ParametricTask read_task(const std::string& path, const PropertyOptions& properties,
-                         const CommonOptions& options) {
+                         const CommonOptions& options, std::span<const std::string> observed = {}) {
   if (format_by_name(path).value_or(ModelFormat::prism) != ModelFormat::prism) {
     throw InputError(path + ": a model with parameters must be in PRISM's language");
   }
@@ -31,14 +45,7 @@ ParametricTask read_task(const std::string& path, const PropertyOptions& propert
   if (task.properties.empty())
     throw InputError(R"(give a property, such as `P<=0.05 [ F "lost" ]`, with [[--property]])");
   task.model = std::make_shared<ParametricModel>(build_parametric_model(*read_text(path), constants));
-  if (options.workload.names_one()) {
-    const Workload workload = options.workload.choose ? Workload() : parse_workload(options.workload.text);
-    if (!workload.strategy)
-      throw InputError(
-          "beside a model with parameters, [[--workload]] is weights, uniform or a saved strategy");
-    task.induced = std::make_shared<ParametricModel>(induced_model(*task.model, *workload.strategy));
-    task.workload = "the workload " + workload.text;
-  }
+  if (options.workload.names_one()) add_workload(task, options.workload, observed);
   return task;
 }
 
@@ -59,7 +66,7 @@ void warn_of_misleading_options(const VerifyOptions& options, std::vector<std::s
 Method parametric_method(VerifyOptions& options) {
   if (options.no_reset)
     throw InputError("[[--no-reset]] is for black boxes; with [[--model]], assay chooses when to reset");
-  ParametricTask task = read_task(options.model, options.properties, options);
+  ParametricTask task = read_task(options.model, options.properties, options, options.observe);
   task.priors = options.priors;
   require_rate_ranges(*task.model, parse_priors(task.priors, task.model->parameters));
   if (task.model->model.is_timed() && !find_measure(parse_measures(options.measures), time_measure))

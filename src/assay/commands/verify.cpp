@@ -44,8 +44,6 @@ Findings verify(const VerifyOptions& given) {
   if (options.properties.texts.empty() && options.properties.file.empty()) {
     throw InputError(R"(give a property to verify, such as `P<=0.05 [ F "lost" ]`, with [[--property]])");
   }
-  if (!options.model.empty() && (options.workload.names_one() || options.no_reset))
-    throw InputError("[[--workload]] and [[--no-reset]] are for a black box, not [[--model]]");
   check_savable(options.save, {options.model, options.log});
   return run_session(options, options.model.empty() ? black_box_method(options) : parametric_method(options));
 }

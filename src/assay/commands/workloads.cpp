@@ -53,12 +53,16 @@ Strategy workload_for(const Model& model, const WorkloadOptions& options, const 
   return inputs.strategy(recorded.alphabet);
 }
 
+bool bounds_input_rewards(const Model& model, std::span<const Property> properties) {
+  const auto is_earned_by_choices = [](const Rewards& rewards) { return !rewards.of_choice.empty(); };
+  return std::ranges::any_of(model.rewards, is_earned_by_choices) &&
+         std::ranges::any_of(properties, has_reward_bound, &Property::tree);
+}
+
 std::shared_ptr<const Model> chain_for(const Model& model, std::span<const Property> properties,
                                        const CheckOptions& options, const TestRuns& recorded) {
-  const auto is_earned_by_choices = [](const Rewards& rewards) { return !rewards.of_choice.empty(); };
-  const bool needs_inputs = !RewardRules(options.properties.rewards).inputs().empty() ||
-                            (std::ranges::any_of(model.rewards, is_earned_by_choices) &&
-                             std::ranges::any_of(properties, has_reward_bound, &Property::tree));
+  const bool needs_inputs =
+      !RewardRules(options.properties.rewards).inputs().empty() || bounds_input_rewards(model, properties);
   // A state that knows its next input is worth something else than one that does not.
   const auto asks_of_states = [](const Expr& tree) {
     return tree->op == Op::filter || std::ranges::any_of(tree->operands, has_operators);

@@ -21,6 +21,9 @@ void require_no_counting(const Questions& questions, const Alphabet& alphabet);
 /// The workload as a strategy for a known model. `recorded` are the runs that it may be taken from.
 Strategy workload_for(const Model& model, const WorkloadOptions& options, const TestRuns& recorded);
 
+/// Whether a property bounds a reward in a model where inputs earn some. Their mean would not do for that.
+bool bounds_input_rewards(const Model& model, std::span<const Property> properties);
+
 /// The chain that `check` solves under a workload.
 std::shared_ptr<const Model> chain_for(const Model& model, std::span<const Property> properties,
                                        const CheckOptions& options, const TestRuns& recorded);

@@ -131,6 +131,7 @@ const Support& RowTally::follow_stretch(StateId state, const Run& run, std::size
 }
 
 double RowTally::sojourn(StateId state, const Run& run, std::size_t index) const {
+  ASSAY_ASSERT(!run.measured.empty());
   const double time = run.measured_at(index + 1)[*find_measure(observer_.alphabet().measures, time_measure)];
   if (time >= 0 && std::isfinite(time)) return time;
   throw InputError(
