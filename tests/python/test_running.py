@@ -247,3 +247,9 @@ def test_the_scheduler_unpickles_tasks_without_assay():
     subprocess.run(
         [sys.executable, "-c", script], input=task, env=os.environ | {"PYTHONPATH": ""}, check=True
     )
+
+
+def test_a_fault_in_assay_is_not_blamed_on_the_input(monkeypatch):
+    monkeypatch.setattr("assay._runners.DirectRunner.inputs", lambda self: 5)
+    with pytest.raises(assay.InternalError, match="fault in assay"):
+        assay.learn(Link())
