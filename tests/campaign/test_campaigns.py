@@ -49,7 +49,7 @@ def method(name, loss):
     return simulated(loss) + (["--workload", "send=1"] if name == "workload" else [])
 
 
-METHODS = ["black box", "model"]
+METHODS = ["black box", "model", "workload"]
 
 
 @pytest.mark.parametrize("name", METHODS)
@@ -76,6 +76,22 @@ def test_an_old_log_does_not_speak_for_a_changed_system(assay, name, before, aft
     again = ["verify", *method(name, after), *LOST, "--log", "runs.csv"]
     assert verdict(assay.json(*again, "--budget", first["steps"])) == "undecided"
     assert verdict(assay.json(*again)) == truth
+
+
+def test_a_small_change_is_not_outweighed_by_the_log(assay):
+    for seed in range(10):
+        words = [*LOST, "--log", f"{seed}.csv", "--seed", seed]
+        assert verdict(assay.json("verify", *method("workload", 0), *words)) == "holds"
+        assert verdict(assay.json("verify", *method("workload", 0.16), *words)) == "fails"
+
+
+def test_a_long_log_is_built_on_only_while_new_runs_lean_its_way(assay):
+    for loss, truth in [(0.085, "holds"), (0.13, "fails")]:
+        words = [*LOST, "--log", f"{loss}.csv"]
+        assert (
+            verdict(assay.json("verify", *method("workload", 0.085), *words, "--budget", 2000)) == "undecided"
+        )
+        assert verdict(assay.json("verify", *method("workload", loss), *words)) == truth
 
 
 def test_a_shared_seed_gives_no_verdict(assay):

@@ -24,6 +24,7 @@ constexpr std::size_t runs_per_instance = 2;
 /// Instances that have shown next to no luck may all have had the same. Each then makes as many runs as the
 /// verdict took, up to this many; and three times that if they seem to share it.
 constexpr std::size_t most_runs_to_show_luck = 100;
+constexpr std::size_t rare_replies_to_show_luck = 8;
 
 constexpr const char* shared_seed =
     "The system's processes seem to share a seed: they give the same replies at the same steps, so their "
@@ -138,7 +139,7 @@ bool Campaign::passes_the_lead() {
 bool Campaign::needs_more_luck(std::size_t instances) {
   if (instances == 1 || processes_ == 0 || budget_left() == 0) return false;
   const LuckTest::Evidence luck = luck_.evidence();
-  const bool has_shown_luck = luck.rare_replies >= 2 * std::min(instances, LuckTest::most_processes) + 4;
+  const bool has_shown_luck = luck.rare_replies >= rare_replies_to_show_luck;
   if (luck.is_shared || (has_shown_luck && !luck.is_suspicious)) return false;
   runs_to_verdict_ = runs_to_verdict_.value_or(new_runs_);
   const std::size_t each =

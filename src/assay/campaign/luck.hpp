@@ -21,9 +21,6 @@ class LuckTest {
     std::size_t rare_replies = 0;  ///< Others than the commonest after their history. Only they can tell.
   };
 
-  /// Later ones are left out.
-  static constexpr std::size_t most_processes = 32;
-
   /// `alphabet` must outlive it.
   explicit LuckTest(const Alphabet& alphabet) : alphabet_(alphabet) {}
 

@@ -5,24 +5,28 @@
 #include <algorithm>
 #include <utility>
 
+#include "assay/base/error.hpp"
 #include "assay/campaign/premises.hpp"
+#include "assay/language/property.hpp"
 
 namespace assay {
 namespace {
 
-/// A verdict that the new runs cannot give alone needs a quarter as many steps as the log has. A short log
-/// is cheap to outweigh, so there it needs more.
-constexpr double fresh_share = 0.25;
+/// A log of so few steps is cheap to do without, so the new runs must give each verdict alone.
 constexpr std::size_t few_steps = 1000;
-constexpr std::size_t most_fresh_for_each_logged = 3;
+/// Of a longer log's steps: how many new ones it takes before a verdict may lean on it.
+constexpr double fresh_share = 0.25;
 constexpr double review_growth = 1.5;
 
-/// Whether the fresh estimate is across the threshold from the one behind the verdict.
-bool leans_against(const Result& fresh, const Result& decided) {
-  if (!fresh.estimate || !decided.estimate || !decided.threshold) return false;
-  const double bar = *decided.threshold;
-  const double value = decided.estimate->value;
-  return value == bar ? fresh.estimate->value != bar : (fresh.estimate->value - bar) * (value - bar) < 0;
+/// Whether the fresh estimate is known to be on the verdict's side of the threshold.
+bool leans_towards(const Result& fresh, const Result& decided) try {
+  const Expr tree = parse_property(decided.property).tree;
+  if (!fresh.estimate || !decided.threshold || !tree->details || !tree->details->threshold) return false;
+  const bool is_upper = tree->details->relation == Op::less || tree->details->relation == Op::less_equal;
+  const double excess = fresh.estimate->value - *decided.threshold;
+  return is_upper == (decided.verdict == Verdict::holds) ? excess <= 0 : excess >= 0;
+} catch (const InputError&) {
+  return false;  // It can be read only in its file.
 }
 
 }  // namespace
@@ -89,16 +93,16 @@ void Retest::compare(const Findings& all, const Findings& fresh) {
 }
 
 std::size_t Retest::least_steps() const {
-  const auto share = static_cast<std::size_t>(fresh_share * static_cast<double>(logged_steps_));
-  return std::min(std::max(share, few_steps), most_fresh_for_each_logged * logged_steps_);
+  if (was_settled_ || logged_steps_ <= few_steps) return SIZE_MAX;
+  return std::max(static_cast<std::size_t>(fresh_share * static_cast<double>(logged_steps_)), few_steps);
 }
 
 bool Retest::review(const Findings& findings) {
   if (is_finished_ || logged_steps_ == 0) return false;
   if (fresh_steps_ == 0) {
     // A finished campaign is run again, most likely because the system is new: that gets a whole test.
-    if (std::ranges::any_of(findings.results, is_judged))
-      wanted_steps_ = std::max(logged_steps_, least_steps());
+    was_settled_ = std::ranges::any_of(findings.results, is_judged);
+    if (was_settled_) wanted_steps_ = least_steps();
     return leads();
   }
   compare();
@@ -108,7 +112,7 @@ bool Retest::review(const Findings& findings) {
   for (std::size_t at = 0; at < findings.results.size(); ++at) {
     if (!is_decided(findings.results[at]) || is_decided(fresh.results[at])) continue;
     wanted_steps_ = std::max(wanted_steps_, least_steps());
-    if (leans_against(fresh.results[at], findings.results[at]))
+    if (!leans_towards(fresh.results[at], findings.results[at]))
       wanted_steps_ = std::max(wanted_steps_, 1 + static_cast<std::size_t>(review_growth * fresh_steps_));
   }
   return leads();
@@ -130,7 +134,7 @@ Findings Retest::amended(Findings findings) {
   for (std::size_t at = 0; at < findings.results.size(); ++at) {
     Result& result = findings.results[at];
     if (!is_decided(result) || is_decided(fresh.results[at])) continue;
-    if (fresh_steps_ >= least_steps() && !leans_against(fresh.results[at], result)) continue;
+    if (fresh_steps_ >= least_steps() && leans_towards(fresh.results[at], result)) continue;
     withhold(result,
              fmt::format("With the runs in {} it {}, but the {} new steps do not bear that out yet, and "
                          "the system may have changed. Raise [[--budget]], or start a new log.",

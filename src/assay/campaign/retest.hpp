@@ -51,6 +51,7 @@ class Retest {
   std::size_t fresh_steps_ = 0;
   std::size_t compared_at_ = 0;
   std::size_t wanted_steps_ = 0;
+  bool was_settled_ = false;  ///< By the log alone.
   bool is_finished_ = false;
   std::optional<std::string> change_;  ///< Why the log is no evidence, in a sentence.
 };

@@ -51,6 +51,8 @@ std::vector<std::string> ask_for_inputs(Runner& runner, const CampaignOptions& o
   if (options.system.run.empty() && options.system.connect.empty()) return runner.inputs();
   auto inputs = std::async(std::launch::async, [&] { return runner.inputs(); });
   while (inputs.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
+    if (stop.stop_requested())
+      throw SystemError("the limit of [[--time]] ran out before the system replied to `inputs`");
     if (!options.callbacks.interrupted()) continue;
     stop.request_stop();
     throw SystemError("interrupted before the system replied to `inputs`");
