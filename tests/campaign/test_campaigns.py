@@ -116,6 +116,18 @@ def test_deaths_count_against_a_verdict_on_a_model(assay, every, truth):
     assert verdict(assay.json("verify", "--model", "link.prism", "--traces", "runs.csv", *LOST)) == truth
 
 
+def test_a_log_without_tests_loses_no_line_and_mixes_no_separators(assay):
+    words = ["learn", *simulated(0.5), "--log", "runs.csv", "--budget"]
+    assay.json(*words, 200)
+    log = Path("runs.csv")
+    text = log.read_text()
+    log.write_text(text.replace(",", ";"))
+    assert (assay.run(*words, 400).returncode, log.read_text()) == (2, text.replace(",", ";"))
+    log.write_text(text.rstrip())
+    assert "runs.csv.cut" in assay.run(*words, 400).stderr
+    assert Path("runs.csv.cut").read_text() == text.splitlines()[-1]
+
+
 def test_an_undecided_campaign_keeps_its_runs(assay):
     done = assay.run("verify", *link(0.1), *LOST, "--budget", 50, "--json")
     assert done.returncode == 3

@@ -44,6 +44,20 @@ bool begins_with(const AppendFile& file, const Fingerprint& beginning) {
   return lines == beginning;
 }
 
+/// Copies what is about to be cut from a file to a new one beside it, and returns that one's path.
+std::string set_aside(const AppendFile& file, std::size_t from, const char* suffix) {
+  std::string path = file.path() + suffix;
+  while (std::filesystem::exists(path)) path += suffix;
+  std::string text;
+  file.read(file.size(), [&](std::string_view piece) {
+    const std::size_t skipped = std::min(from, piece.size());
+    from -= skipped;
+    text += piece.substr(skipped);
+  });
+  write_whole(path, text);
+  return path;
+}
+
 const std::string& file_name(const std::string& path) {
   if (path == "-") throw InputError("[[--log]] needs a file, since it is read as well as written");
   return path;
@@ -136,12 +150,17 @@ void Log::replay(Alphabet& alphabet, const Consume& consume) {
   if (runs_.size() > whole_size_ && book_.sittings == 0) refuse("its last line has no end");
   StartOrder order(book_.bets, consume);
   bool has_steps = false;
+  bool has_other_separator = false;
   if (!is_empty()) {
     read_traces(path(), {.separator = ",", .is_log = true, .warn = warn_}, alphabet, [&](const Run& run) {
       has_steps = has_steps || !run.steps.empty();
+      has_other_separator =
+          has_other_separator ||
+          (!has_steps && alphabet.outputs[run.initial].find_first_of(";\t") != std::string::npos);
       order.add(run_count_++, run);
     });
-    if (!has_steps && book_.sittings == 0) refuse("no line has steps with commas between them");
+    const bool is_ours = book_.log.bytes > 0 || (book_.sittings > 0 && !has_other_separator);
+    if (!has_steps && !is_ours) refuse("no line has steps with commas between them");
   }
   // Only now is it certain that the file is a log, and ours to change.
   make_ready();
@@ -152,15 +171,15 @@ void Log::replay(Alphabet& alphabet, const Consume& consume) {
 
 void Log::make_ready() {
   if (has_foreign_book_ && !is_empty()) {
-    std::string copy = stakes_.path() + ".old";
-    while (std::filesystem::exists(copy)) copy += ".old";
-    std::string text;
-    stakes_.read(stakes_.size(), [&](std::string_view piece) { text += piece; });
-    write_whole(copy, text);
+    const std::string copy = set_aside(stakes_, 0, ".old");
     warn_(fmt::format(
         "{} does not match its stakes, so its runs train the model but count towards no test. The "
         "stakes are kept as {}",
         path(), copy));
+  }
+  if (runs_.size() > whole_size_) {
+    warn_(fmt::format("the last line of {} has no end, so it may be cut off. It is left out, and kept as {}",
+                      path(), set_aside(runs_, whole_size_, ".cut")));
   }
   stakes_.shorten(book_size_);
   runs_.shorten(whole_size_);
