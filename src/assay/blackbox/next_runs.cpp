@@ -2,257 +2,335 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
-#include "assay/blackbox/challenge.hpp"
-#include "assay/blackbox/pursuit.hpp"
+#include "assay/blackbox/constants.hpp"
+#include "assay/blackbox/search/hunt.hpp"
+#include "assay/blackbox/search/retrace.hpp"
 #include "assay/check/controller.hpp"
 #include "assay/learn/labelled.hpp"
 
-namespace assay {
+namespace assay::blackbox {
 namespace {
 
-/// A run that goes on after the model calls it over is long enough to outlast a retry counter or a timer.
-constexpr std::uint32_t lingering_steps = 100;
-/// Random steps after a surprise from which a strategy cannot recover.
-constexpr std::uint32_t steps_when_lost = 4;
-
-/// An exploring run may take this many of the equal shares of a batch's least runs.
-constexpr std::size_t exploring_shares = 3;
-
-/// A batch with a long run has steps for this share of it for each of its least runs, so that no instance
-/// waits.
-constexpr double long_batch_share = 0.25;
-/// Such a batch waits until there are this many times its steps, or until nothing else is left to do.
-constexpr std::size_t steps_before_long_batch = 4;
-
-/// One policy gets no more runs in a batch than would settle it, but at least these.
-constexpr double least_telling_runs = 8;
-
-/// Parts of a batch, against 1 for check runs and 1 for the rival's. The challenge starts small, since how
-/// much a secret matters is unclear until the value is known to be clear of the bar.
-constexpr double early_challenge_share = 0.5;
-constexpr double challenge_share = 3;
-/// Exploring is a sideline unless the model is known to be too coarse.
-constexpr double exploring_share = 0.2;
-constexpr double refining_share = 4;
-/// Among hundreds of barely tried rows some always look promising, and a batch of check runs refutes only one
-/// strategy. So exploring gains up to this share, and half of it at so many rows.
-constexpr double most_thinness_share = 24;
-constexpr double many_barely_tried_rows = 1500;
-constexpr std::uint64_t barely_tried = 8;
-
-struct Shares {
-  double checking = 0;
-  double rival = 0;
-  double challenge = 0;
-  double exploring = 0;
-};
-
-double steps_to_win(const Standing& standing) {
-  if (standing.bet.growth <= 0) return std::numeric_limits<double>::infinity();
-  return std::max(standing.evidence - standing.reading.crossing.log(), 0.0) / standing.bet.growth *
-         (standing.traffic.steps + 1);
-}
-
-double thinness_share(const Hypothesis& hypothesis) {
-  const double rows = barely_tried_rows(hypothesis);
-  return most_thinness_share * rows / (rows + many_barely_tried_rows);
-}
-
-Shares shares_for(const Standing& standing, std::size_t steps_so_far) {
-  const double challenge = standing.fronts.empty() ? 0
-                           : standing.is_clear()   ? challenge_share
-                                                   : early_challenge_share;
-  switch (standing.argument) {
-    case Argument::staying:
-      return {standing.needs_agreement ? 1.0 : 0.0, standing.is_clear() ? 0.0 : 1.0, challenge,
-              standing.is_too_coarse() ? refining_share : exploring_share};
-    case Argument::crossing_in_model:
-      return {0, 0, challenge, 1};
-    case Argument::crossing_in_runs:
-      break;
+Shares shares_for(const Record& record, const Evidence& evidence, bool can_retrace) {
+  const Coverage& coverage = *evidence.coverage;
+  const bool is_close = evidence.lacks(Gap::too_close);
+  Shares shares{.exploring = evidence.lacks(Gap::too_coarse) ? refining_share : exploring_share};
+  double search = evidence.lacks(Gap::search) || evidence.lacks(Gap::open_rows) || evidence.lacks(Gap::stall)
+                      ? search_share
+                      : 0;
+  if (evidence.argument == Argument::staying) {
+    shares.testing = evidence.lacks(Gap::unconfirmed) ? 1 : 0;
+    shares.alternative = is_close ? 1 : 0;
+    // How much a leak matters is unclear until the value is known to be clear of the threshold.
+    if (is_close) search /= search_share;
+  } else if (evidence.argument == Argument::crossing_in_model) {
+    shares.exploring = 1;
+  } else {
+    // The further off the win, the more a better strategy would save.
+    const double seeking = evidence.lacks(Gap::lingering)
+                               ? 0
+                               : std::min(steps_to_win(evidence) / record.runs.step_count() / 2, 1.0);
+    const auto thin = static_cast<double>(thin_rows(evidence.product().hypothesis));
+    search = seeking / 2;
+    shares = {
+        .testing = 1,
+        .alternative = seeking / 2,
+        .exploring = seeking * (exploring_share + most_thinness_share * thin / (thin + many_thin_rows))};
   }
-  // The further off the win, the more a better strategy would save.
-  const double distance = steps_to_win(standing) / static_cast<double>(steps_so_far);
-  const double searching = std::min(distance / 2, 1.0);
-  return {1, searching / 2, 0, searching * (0.5 + thinness_share(standing.game().hypothesis))};
+  if (!record.options.aims || coverage.routes.order.empty())
+    return {.testing = shares.testing, .exploring = shares.alternative + search + shares.exploring};
+
+  const bool is_open_ended = coverage.missing_steps > 0 || evidence.argument != Argument::staying;
+  const bool hunts = is_open_ended || coverage.depth() < coverage.wanted_depth || !evidence.open_rows.empty();
+  const bool cycles = is_open_ended && record.options.depth != 0;
+  const std::vector<Cycle>& missing = coverage.cycles.missing;
+  // One input from the reset, over and over, is the likeliest of all runs to show a fault.
+  const bool is_urgent = !missing.empty() && missing.front().word.size() == 1 &&
+                         missing.front().from == coverage.routes.order.front();
+  shares.cycling = search * (!missing.empty() && !hunts   ? 1
+                             : is_urgent                  ? 2 * monotony_share
+                             : cycles || !missing.empty() ? monotony_share
+                                                          : 0);
+  shares.retracing = can_retrace ? retracing_share * (search - shares.cycling) : 0;
+  shares.hunting = search - shares.cycling - shares.retracing;
+  return shares;
 }
 
-/// About how many runs of a policy that gains so much would show on which side of the bar it is.
-double telling_runs(const Standing& standing, double gain) {
-  const auto [least, most] = standing.game().range;
-  const double bar = standing.game().bar.height();
-  const double spread = std::max((gain - least) * (most - gain), (bar - least) * (most - bar));
-  return least_telling_runs + 2 * standing.evidence * spread / ((gain - bar) * (gain - bar));
+/// About how many runs of a policy that gains so much would show on which side of the threshold it is.
+double telling_runs(const Evidence& evidence, double gain) {
+  const auto [least, most] = evidence.product().range;
+  const double threshold = evidence.product().scale.threshold();
+  const double spread = std::max((gain - least) * (most - gain), (threshold - least) * (most - threshold));
+  return 2 * evidence.needed * (1 + spread / ((gain - threshold) * (gain - threshold)));
 }
 
-/// Returns the steps that are left over.
-double repeat(const Experiment& experiment, double steps, double cost, double most_runs,
-              std::vector<Experiment>& batch) {
-  const double runs = std::fmin(steps / cost, most_runs);
-  batch.insert(batch.end(), static_cast<std::size_t>(std::ceil(runs)), experiment);
-  return runs < most_runs ? 0 : steps - runs * cost;
+/// How many runs the credit pays for. It takes their steps, and lets go of what more runs could not use.
+std::size_t runs_for(double& credit, double steps, double most_runs) {
+  const double runs = std::fmin(std::round(credit / steps), std::ceil(most_runs));
+  credit = runs < most_runs ? credit - runs * steps : 0;
+  return static_cast<std::size_t>(std::max(runs, 0.0));
 }
 
-Experiment pursuing(const Game& game, const Alphabet& alphabet, const Solution& policy,
-                    const Prospects& prospects, const Traffic& flow, Until until) {
+Experiment playing(const ProductMdp& product, const Alphabet& alphabet, const Play& play, Until until) {
   // Refused steps and surprises make a run longer than the model expects.
   const auto probes = static_cast<std::uint32_t>(
-      until == Until::shown && std::ranges::contains(game.is_dead_end, true) ? alphabet.inputs.size() : 0);
-  return {.strategy = std::make_shared<Strategy>(pursuit(game, alphabet, policy, prospects, until)),
-          .max_steps = flow.longest + flow.longest / 2 + steps_when_lost + probes,
+      until == Until::shown && std::ranges::contains(product.is_dead_end, true) ? alphabet.inputs.size() : 0);
+  const std::uint32_t steps = play.occupancy.longest() * 3 / 2 + steps_when_lost;
+  return {.strategy = std::make_shared<Strategy>(strategy_of(product, alphabet, play, until)),
+          .max_steps = std::min(steps, product.objective.horizon.value_or(UINT32_MAX)) + probes,
           .steps_when_lost = steps_when_lost};
 }
 
-double add_check_runs(const Standing& standing, const Workshop& workshop, double steps,
-                      std::vector<Experiment>& batch) {
-  Experiment experiment =
-      pursuing(standing.game(), workshop.learner.alphabet(), standing.policy, standing.prospects,
-               standing.traffic, standing.argument == Argument::staying ? Until::over : Until::shown);
-  experiment.stakes = {{workshop.query.text(), standing.bet.stake}};
-  double cost = standing.traffic.steps + 1;
-  if (standing.needs_lingering) {
-    experiment.strategy = std::make_shared<Strategy>(
-        lasting_strategy(standing, workshop.query, workshop.learner.alphabet(), workshop.labels));
-    const std::uint32_t steps_after =
-        standing.has_lingered_long()
-            ? std::min(brief_lingering_steps + standing.game().greatest_depth(), lingering_steps)
-            : lingering_steps;
-    experiment.max_steps += steps_after;
-    const Bounds range = standing.game().range;
-    cost += steps_after * (standing.prospects.total() - range.lower) / (range.upper - range.lower);
-  }
-  const bool is_paying = standing.bet.growth > 0 || standing.needs_lingering;
-  return repeat(experiment, steps, cost,
-                is_paying ? INFINITY : telling_runs(standing, standing.prospects.total()), batch);
-}
-
-double add_rival_runs(const Standing& standing, const Alphabet& alphabet, double steps,
-                      std::vector<Experiment>& batch) {
-  const Game& game = standing.game();
-  const Prospects prospects(game, standing.rival.policy, standing.survey->chances);
-  const Traffic flow = traffic(game, standing.rival.policy, standing.survey->chances, prospects);
-  return repeat(pursuing(game, alphabet, standing.rival.policy, prospects, flow, Until::over), steps,
-                flow.steps + 1, telling_runs(standing, prospects.total()), batch);
-}
-
-/// Returns the steps that the rest of the batch should have.
-std::size_t add_coverage(const Standing& standing, const Workshop& workshop, const BatchSize& size,
-                         std::vector<Experiment>& batch) {
-  const Coverage& coverage = standing.coverage;
-  const Learner& learner = workshop.learner;
-  std::size_t steps = size.steps;
-  const auto long_batch =
-      static_cast<std::size_t>(coverage.long_run_steps * std::max(long_batch_share * size.least_runs, 1.0));
-  if (coverage.missing_long_runs > 0 &&
-      (standing.has_survived() || learner.runs().step_count() >= steps_before_long_batch * long_batch)) {
-    const Survival survival(standing.game(), coverage.long_run_steps);
-    batch.push_back({.strategy = std::make_shared<Strategy>(
-                         surviving(standing.game(), learner.alphabet(), survival, workshop.random)),
-                     .max_steps = coverage.long_run_steps + steps_when_lost});
-    if (size.least_runs > 1) steps = std::max(steps, long_batch);
-  }
-  if (!standing.has_survived()) return steps;
-  const auto bare_resets = static_cast<std::size_t>(std::min<double>(coverage.missing_runs, steps));
-  batch.insert(batch.end(), bare_resets, {.strategy = std::make_shared<Strategy>(learner.alphabet())});
-  return std::max<std::size_t>(steps - bare_resets, 1);
-}
-
-}  // namespace
-
-Strategy lasting_strategy(const Standing& standing, const Query& query, const Alphabet& alphabet,
-                          std::span<const std::string> labels) {
-  const Game& game = standing.game();
-  const bool holds_in_crossing = query.direction() == Direction::maximum;
-  const bool ends_in_accepting_component = !query.is_reward() &&
-                                           game.objective.direction == Direction::maximum &&
-                                           !query.can_witness(holds_in_crossing);
-  if (!ends_in_accepting_component)
-    return pursuit(game, alphabet, standing.policy, standing.prospects, Until::lost);
-  // The game stops at such a component, and only the checker knows how to move inside it.
-  const Model model = labelled_model(game.hypothesis, alphabet, labels).model;
-  const Objective objective = query.objective(model);
-  return make_controller(query, model, objective, solve(objective)).strategy;
-}
-
-std::size_t barely_tried_rows(const Hypothesis& hypothesis) {
-  return std::ranges::count_if(hypothesis.rows, [](const Hypothesis::Row& row) {
-    return row.refusals == 0 && row.total < barely_tried;
-  });
-}
-
-std::optional<std::uint32_t> exploring_length(const BatchSize& size, std::uint32_t depth) {
-  if (size.least_runs <= 1) return size.run_length;
-  const std::size_t length =
-      std::max<std::size_t>(exploring_shares * size.steps / size.least_runs, 2 * depth + steps_when_lost);
-  return std::min<std::size_t>(length, size.run_length.value_or(UINT32_MAX));
-}
-
-std::vector<Experiment> next_runs(const Standing& standing, const Workshop& workshop, const BatchSize& size) {
-  const Alphabet& alphabet = workshop.learner.alphabet();
-  Shares shares = shares_for(standing, workshop.learner.runs().step_count());
-  if (!workshop.aims)
-    shares = {.checking = shares.checking, .exploring = shares.rival + shares.challenge + shares.exploring};
-  std::vector<Experiment> batch;
-  const double unit = static_cast<double>(add_coverage(standing, workshop, size, batch)) /
-                      (shares.checking + shares.rival + shares.challenge + shares.exploring);
-  const auto part = [&](double share) {
-    return BatchSize{static_cast<std::size_t>(std::ceil(share * unit)), 1, size.run_length};
-  };
-
-  double spare_steps = 0;
-  if (shares.checking > 0) spare_steps += add_check_runs(standing, workshop, shares.checking * unit, batch);
-  if (shares.rival > 0) spare_steps += add_rival_runs(standing, alphabet, shares.rival * unit, batch);
-  (shares.challenge > 0 ? shares.challenge : shares.exploring) += spare_steps / unit;
-  for (std::size_t front = 0; shares.challenge > 0 && front < standing.fronts.size(); ++front) {
-    const auto& [survey, secrets] = standing.fronts[front];
-    const double share = shares.challenge / static_cast<double>(standing.fronts.size());
-    const Challenge challenge = plan_challenge(*survey, alphabet, secrets, part(share), workshop.random);
-    if (challenge.experiments.empty()) shares.exploring += share;
-    batch.append_range(challenge.experiments);
-  }
-  if (shares.exploring > 0) {
-    BatchSize exploring = part(shares.exploring);
-    exploring.run_length = exploring_length(size, standing.game().greatest_depth());
-    batch.append_range(workshop.explorer.plan(workshop.learner, exploring, workshop.random));
-  }
-  return batch;
-}
-
-double steps_needed(const Standing& standing, const Learner& learner, const Terms& terms) {
-  const auto steps_so_far = static_cast<double>(learner.runs().step_count());
-
-  if (standing.is_stalled || (standing.doubts_stall() && standing.needs_agreement))
-    return std::numeric_limits<double>::infinity();
-  if (standing.argument == Argument::crossing_in_runs) {
-    const double lingering =
-        standing.needs_lingering ? standing.evidence / floors_for(standing.game()).of_output : 0;
-    if (const double steps = steps_to_win(standing); std::isfinite(steps)) return steps + lingering;
-  }
-  // An interval shrinks with the square root of the steps.
-  const double gain = standing.prospects.total();
-  const double reach =
-      standing.argument == Argument::staying ? standing.rival.gain - gain : gain - standing.least_gain;
-  const double ratio = reach > 0 ? reach / std::abs(standing.game().bar.height() - gain) : 0;
-  double steps = steps_so_far * std::max(ratio * ratio - 1, 0.0);
-  if (standing.is_too_coarse()) steps = std::max(steps, steps_so_far);
-  if (standing.needs_agreement) {
-    steps = std::max(steps, steps_so_far * (standing.evidence / std::max(standing.agreement, 1.0) - 1));
-  }
-
-  const Coverage& coverage = standing.coverage;
-  steps = std::max(steps, coverage.missing_runs +
-                              static_cast<double>(coverage.missing_long_runs * coverage.long_run_steps));
-
-  Random random(terms.seed);
-  const BatchSize size{learner.runs().step_count(), 1, terms.run_length};
-  for (const auto& [survey, secrets] : standing.fronts) {
-    const Challenge challenge = plan_challenge(*survey, learner.alphabet(), secrets, size, random);
-    if (challenge.experiments.empty()) return std::numeric_limits<double>::infinity();
-    steps += challenge.steps_needed;
+/// Of a strategy that follows the product, or else its greatest length.
+double expected_steps(const Experiment& experiment, const ProductMdp& product, const Routes& routes) {
+  const Strategy& strategy = *experiment.strategy;
+  const auto start = std::ranges::max_element(product.objective.starts, {}, &Start::probability);
+  StateId state = start->state;
+  MemoryId memory =
+      strategy.after_reset(product.hypothesis.starts[start - product.objective.starts.begin()].output);
+  double steps = 1;
+  double chance = 1;
+  for (std::uint32_t time = 0; time < experiment.max_steps && memory.exists() && state.exists(); ++time) {
+    const std::span<const InputId> inputs = strategy.inputs_at(memory, time);
+    if (inputs.empty()) break;
+    steps += chance;
+    const InputId input = inputs[time % inputs.size()];
+    const ChoiceId choice = product.choice(state, input);
+    if (!choice.exists() || product.tries(choice) == 0) continue;
+    chance *= routes.after[choice].survival;
+    state = routes.after[choice].state;
+    for (const std::size_t at : product.mdp().transitions(choice)) {
+      if (product.mdp().target[at] != state) continue;
+      memory = strategy.after(memory, {input, product.edge(at)->output});
+      break;
+    }
   }
   return steps;
 }
 
-}  // namespace assay
+}  // namespace
+
+struct Planner::Batch {
+  const Record& record;
+  const Evidence& evidence;
+  Random& random;
+  std::vector<Cycle> cycles;  ///< Those that are missing and not under way.
+  std::vector<Run> hunts;     ///< Under way.
+  Retracing retracing;
+  std::vector<Experiment> runs;
+};
+
+void Planner::add_test_runs(Batch& batch) {
+  const Evidence& evidence = batch.evidence;
+  const ProductMdp& product = evidence.product();
+  const bool lingers = evidence.lacks(Gap::lingering);
+  const std::uint32_t steps_after = !lingers ? 0
+                                    : evidence.has_lingered_long()
+                                        ? std::min(least_stall + product.greatest_depth, lingering_steps)
+                                        : lingering_steps;
+  const double steps = evidence.play.occupancy.steps + batch.record.terms.costs.reset +
+                       steps_after * (evidence.play.gain - product.range.lower) / product.span();
+  const std::size_t runs =
+      runs_for(credit_.testing, std::max(steps, 1.0),
+               evidence.bet.growth > 0 || lingers ? INFINITY : telling_runs(evidence, evidence.play.gain));
+  if (runs == 0) return;
+  Experiment experiment = playing(product, batch.record.alphabet, evidence.play,
+                                  evidence.argument == Argument::staying ? Until::over : Until::shown);
+  if (lingers) experiment.strategy = std::make_shared<Strategy>(lasting_strategy(batch.record, evidence));
+  experiment.max_steps += steps_after;
+  experiment.stakes = {{test_, evidence.bet.stake}};
+  batch.runs.insert(batch.runs.end(), runs, experiment);
+}
+
+void Planner::add_alternative_runs(Batch& batch) {
+  const Play play(batch.evidence.product(), batch.evidence.strongest.policy);
+  if (const std::size_t runs =
+          runs_for(credit_.alternative, play.occupancy.steps + 1, telling_runs(batch.evidence, play.gain)))
+    batch.runs.insert(batch.runs.end(), runs,
+                      playing(batch.evidence.product(), batch.record.alphabet, play, Until::over));
+}
+
+void Planner::add_cycles(Batch& batch) {
+  const ProductMdp& product = batch.evidence.product();
+  const Coverage& coverage = *batch.evidence.coverage;
+  Monotony monotony(product, coverage.routes, batch.record.alphabet,
+                    run_limit(batch.record.query, batch.record.terms), batch.random);
+  const auto add = [&](Experiment experiment) {
+    credit_.cycling -= expected_steps(experiment, product, coverage.routes);
+    batch.runs.emplace_back(std::move(experiment)).stakes = {{search_}};
+  };
+  for (; !batch.cycles.empty() && credit_.cycling > batch.cycles.back().steps / 2.0; batch.cycles.pop_back())
+    add(monotony.cycle(cycles_under_way_.emplace_back(batch.cycles.back())));
+  while (coverage.cycles.missing.empty() && credit_.cycling > 0) add(monotony.any());
+}
+
+void Planner::add_hunts(Batch& batch) {
+  const Record& record = batch.record;
+  const ProductMdp& product = batch.evidence.product();
+  const Coverage& coverage = *batch.evidence.coverage;
+  const RunLimit limit = run_limit(record.query, record.terms);
+  Hunt hunt(product, coverage.routes, record.alphabet, coverage.sequences, batch.evidence.open_rows, limit,
+            record.terms.costs, batch.random);
+  Paths under_way;
+  for (const Run& run : batch.hunts) under_way.add(product, {run.initial, run.steps});
+  hunt.expect(under_way);
+  const std::uint32_t least = std::min(product.greatest_depth + steps_when_lost, limit.usual);
+  const std::uint32_t most = std::min<std::size_t>(
+      {limit.usual, hidden_state_horizon, record.runs.step_count() / least_stall + least_stall});
+  while (credit_.hunting > 0) {
+    // Some runs are short even if the model sees no use in a reset: it may have merged a start with a dead
+    // end.
+    Hunt::Planned planned = hunt.next(batch.random.chance(0.5) ? 2 * product.greatest_depth + most
+                                                               : least + batch.random.below(least));
+    credit_.hunting -= planned.steps;
+    batch.runs.emplace_back(std::move(planned.experiment)).stakes = {{search_}};
+    hunts_under_way_.push_back(std::move(planned.likeliest));
+  }
+}
+
+void Planner::add_retracing(Batch& batch) {
+  const Alphabet& alphabet = batch.record.alphabet;
+  const ProductMdp& product = batch.evidence.product();
+  const std::vector<bool> is_last = outputs_into(product.objective.settled, product, alphabet);
+  while (credit_.retracing > 0) {
+    Script script{batch.retracing.next(batch.random), search_};
+    script.inputs.resize(
+        std::min<std::size_t>(script.inputs.size(), run_limit(batch.record.query, batch.record.terms).hard));
+    credit_.retracing -= static_cast<double>(script.inputs.size() + 1);
+    batch.runs.push_back(experiment_of(script, 0, alphabet, is_last));
+  }
+}
+
+void Planner::add_exploring(Batch& batch, const BatchSize& size) {
+  const BatchSize part{static_cast<std::size_t>(std::exchange(credit_.exploring, 0)), 1,
+                       exploring_length(size, batch.evidence.product().greatest_depth)};
+  for (Experiment& experiment : explorer_.plan(learner_, part, batch.random)) {
+    if (!batch.record.options.aims) experiment.stakes = {{search_}};
+    batch.runs.push_back(std::move(experiment));
+  }
+}
+
+std::vector<Experiment> Planner::first_runs(const BatchSize& size, Random& random) {
+  return explorer_.plan(learner_, {size.steps, size.least_runs, exploring_length(size, 0)}, random);
+}
+
+std::vector<Experiment> Planner::first_runs(const Record& record, const Hypothesis& baseline,
+                                            Random& random) const {
+  const ProductMdp product(baseline, record.alphabet, record.query);
+  const Routes routes(product);
+  const RunLimit limit = run_limit(record.query, record.terms);
+  std::vector<Experiment> runs;
+  if (routes.order.empty()) return runs;
+  Sequences sequences(product, routes, limit, std::nullopt);
+  sequences.open_shortest();
+  Hunt hunt(product, routes, record.alphabet, sequences, {}, limit, record.terms.costs, random);
+  for (double steps = 0; steps < 4 * sequences.open_tries();) {
+    Hunt::Planned planned = hunt.next(least_stall);
+    steps += planned.steps;
+    runs.emplace_back(std::move(planned.experiment)).stakes = {{search_}};
+  }
+  if (const Play play(product, cautious_policy(product)); play.occupancy.steps > 0)
+    runs.insert(runs.end(), least_stall, playing(product, record.alphabet, play, Until::shown));
+  return runs;
+}
+
+std::vector<Experiment> Planner::next_runs(const Record& record, const Evidence& evidence,
+                                           const BatchSize& size, Random& random) {
+  if (evidence.gaps == std::vector{Gap::few_runs}) {
+    const auto resets = static_cast<std::size_t>(std::min<double>(evidence.missing_runs, size.steps));
+    return std::vector<Experiment>(resets, {.strategy = std::make_shared<Strategy>(record.alphabet)});
+  }
+  Batch batch{record,
+              evidence,
+              random,
+              evidence.coverage->cycles.missing,
+              std::exchange(hunts_under_way_, {}),
+              Retracing(evidence.product(), evidence.coverage->routes, evidence.model.paths)};
+  std::ranges::reverse(batch.cycles);
+  for (const Cycle& cycle : std::exchange(cycles_under_way_, {}))
+    std::erase_if(batch.cycles,
+                  [&](const Cycle& other) { return other.word == cycle.word && other.from == cycle.from; });
+
+  const Shares shares = shares_for(record, evidence, batch.retracing.has_targets());
+  const double unit = size.steps / (shares.testing + shares.alternative + shares.cycling + shares.hunting +
+                                    shares.retracing + shares.exploring);
+  const auto earn = [&](double& credit, double share) {
+    return (credit = share > 0 ? credit + share * unit : 0) > 0;
+  };
+  while (batch.runs.empty()) {
+    if (earn(credit_.testing, shares.testing)) add_test_runs(batch);
+    if (earn(credit_.alternative, shares.alternative)) add_alternative_runs(batch);
+    if (earn(credit_.cycling, shares.cycling)) add_cycles(batch);
+    if (earn(credit_.hunting, shares.hunting)) add_hunts(batch);
+    if (earn(credit_.retracing, shares.retracing)) add_retracing(batch);
+    if (earn(credit_.exploring, shares.exploring) && credit_.exploring >= least_batch_steps)
+      add_exploring(batch, size);
+  }
+  return std::move(batch.runs);
+}
+
+Strategy lasting_strategy(const Record& record, const Evidence& evidence) {
+  const ProductMdp& product = evidence.product();
+  const Query& query = record.query;
+  const bool ends_in_accepting_component = !query.is_reward() &&
+                                           product.objective.direction == Direction::maximum &&
+                                           !query.can_witness(query.direction() == Direction::maximum);
+  if (!ends_in_accepting_component) return strategy_of(product, record.alphabet, evidence.play, Until::lost);
+  // The product stops at such a component, and only the checker knows how to move inside it.
+  const Model model = labelled_model(product.hypothesis, record.alphabet).model;
+  const Objective objective = query.objective(model);
+  return make_controller(query, model, objective, solve(objective)).strategy;
+}
+
+std::size_t thin_rows(const Hypothesis& hypothesis) {
+  constexpr std::uint64_t handful = 8;
+  return std::ranges::count_if(
+      hypothesis.rows, [](const Hypothesis::Row& row) { return row.refusals == 0 && row.total < handful; });
+}
+
+std::uint32_t exploring_length(const BatchSize& size, std::uint32_t depth) {
+  const std::size_t length = size.least_runs <= 1 ? SIZE_MAX
+                                                  : std::max<std::size_t>(3 * size.steps / size.least_runs,
+                                                                          2 * depth + steps_when_lost);
+  return std::min<std::size_t>(length, size.run_length.value_or(UINT32_MAX));
+}
+
+double steps_to_win(const Evidence& evidence) {
+  if (evidence.bet.growth <= 0) return HUGE_VAL;
+  return std::max(evidence.needed - evidence.reading.crossing.log(), 0.0) / evidence.bet.growth *
+         (evidence.play.occupancy.steps + 1);
+}
+
+double steps_needed(const Record& record, const Evidence& evidence) {
+  const ProductMdp& product = evidence.product();
+  const auto steps_so_far = static_cast<double>(record.runs.step_count());
+  if (evidence.lacks(Gap::stall) || evidence.lacks(Gap::short_runs)) return HUGE_VAL;
+  if (const double steps = std::min(steps_to_win(evidence), record.replays.steps_to_win());
+      std::isfinite(steps))
+    return steps + (evidence.lacks(Gap::lingering) ? evidence.needed / product.output_floor() : 0);
+  // An interval shrinks with the square root of the steps.
+  const double gain = evidence.play.gain;
+  const bool stays = evidence.argument == Argument::staying;
+  const double reach = stays ? evidence.strongest.gain - gain : gain - evidence.least_gain;
+  const double ratio = reach > 0 ? reach / std::abs(product.scale.threshold() - gain) : 0;
+  double steps = steps_so_far * std::max({ratio * ratio - 1, evidence.lacks(Gap::too_coarse) ? 1.0 : 0.0,
+                                          evidence.lacks(Gap::unconfirmed)
+                                              ? evidence.needed / std::max(evidence.agreement, 1.0) - 1
+                                              : 0});
+
+  const Coverage& coverage = *evidence.coverage;
+  double tries = 0;
+  for (const OpenRow& row : evidence.open_rows) tries += row.tries_needed;
+  double cycling = 0;
+  if (stays && coverage.depth() < coverage.wanted_depth)
+    tries = std::max(
+        tries, coverage.sequences.open_tries() *
+                   std::pow(record.alphabet.inputs.size(), coverage.wanted_depth - coverage.depth() - 1));
+  for (const Cycle& cycle : coverage.cycles.missing) cycling += stays ? cycle.steps : 0;
+  // About as many steps go to reaching what is to be tried.
+  return std::max(steps, evidence.missing_runs) +
+         std::max(2 * tries + cycling, stays ? coverage.missing_steps : 0);
+}
+
+}  // namespace assay::blackbox

@@ -1,38 +1,74 @@
 #pragma once
 
+#include <span>
+#include <string>
 #include <vector>
 
-#include "assay/blackbox/standing.hpp"
+#include "assay/blackbox/evidence.hpp"
 #include "assay/learn/design/design.hpp"
 
-namespace assay {
+namespace assay::blackbox {
 
-/// What the runs of a batch are made from.
-struct Workshop {
-  Learner& learner;
-  Design& explorer;
-  /// If not, the explorer chooses every run but the check runs.
-  bool aims = true;
-  const Query& query;
-  std::span<const std::string> labels;
-  Random& random;
+/// An amount for each kind of run.
+struct Shares {
+  double testing = 0;
+  double alternative = 0;  ///< The strategy of the strongest alternative hypothesis.
+  double cycling = 0;
+  double hunting = 0;
+  double retracing = 0;
+  double exploring = 0;
 };
 
-/// The strategy of the check runs, going on for ever where the crossing consists in that.
-Strategy lasting_strategy(const Standing& standing, const Query& query, const Alphabet& alphabet,
-                          std::span<const std::string> labels);
+/// Shares each batch among whatever the argument on one property still lacks.
+class Planner {
+ public:
+  /// Stakes on `test` mark test runs, and those on `search` the runs of the search. `learner` and `explorer`
+  /// must outlive it.
+  Planner(std::string test, std::string search, Learner& learner, Design& explorer)
+      : test_(std::move(test)), search_(std::move(search)), learner_(learner), explorer_(explorer) {}
+
+  /// For when there are no runs yet.
+  std::vector<Experiment> first_runs(const BatchSize& size, Random& random);
+  /// What the model of an earlier release suggests, the most urgent last: its worst strategy, and each input
+  /// in each of its states.
+  std::vector<Experiment> first_runs(const Record& record, const Hypothesis& baseline, Random& random) const;
+  std::vector<Experiment> next_runs(const Record& record, const Evidence& evidence, const BatchSize& size,
+                                    Random& random);
+
+ private:
+  struct Batch;
+  void add_test_runs(Batch& batch);
+  void add_alternative_runs(Batch& batch);
+  void add_cycles(Batch& batch);
+  void add_hunts(Batch& batch);
+  void add_retracing(Batch& batch);
+  void add_exploring(Batch& batch, const BatchSize& size);
+
+  std::string test_;
+  std::string search_;
+  Learner& learner_;
+  Design& explorer_;
+  /// A run may be far longer than a batch, so each kind saves up its share of the steps.
+  Shares credit_;
+  /// What the last batch is expected to do. The next is planned before that one is observed.
+  std::vector<Run> hunts_under_way_;
+  std::vector<Cycle> cycles_under_way_;
+};
+
+/// The strategy of the test runs, going on for ever where the crossing consists in that.
+Strategy lasting_strategy(const Record& record, const Evidence& evidence);
 
 /// Those with only a handful of samples.
-std::size_t barely_tried_rows(const Hypothesis& hypothesis);
+std::size_t thin_rows(const Hypothesis& hypothesis);
 
-/// The longest that an exploring run may be, where the model has states `depth` steps deep. With several
-/// instances, one that outlasts two batches leaves the others idle.
-std::optional<std::uint32_t> exploring_length(const BatchSize& size, std::uint32_t depth);
+/// The longest that a run may be that is free to end sooner, where the model has states `depth` steps deep.
+/// With several instances, one that outlasts two batches leaves the others idle.
+std::uint32_t exploring_length(const BatchSize& size, std::uint32_t depth);
 
-/// Shares a batch among whatever the argument still lacks.
-std::vector<Experiment> next_runs(const Standing& standing, const Workshop& workshop, const BatchSize& size);
+/// About how many more the test runs need to win; infinite if they are not expected to.
+double steps_to_win(const Evidence& evidence);
 
 /// About how many more steps the argument needs if the model is right. It may be infinite.
-double steps_needed(const Standing& standing, const Learner& learner, const Terms& terms);
+double steps_needed(const Record& record, const Evidence& evidence);
 
-}  // namespace assay
+}  // namespace assay::blackbox

@@ -2,17 +2,19 @@
 
 #include <string>
 
-#include "assay/blackbox/standing.hpp"
+#include "assay/blackbox/evidence.hpp"
 
-namespace assay {
+// Plain lines for a test engineer, made from the runs that were really made.
 
-/// What a reproduced verdict rests on.
-std::string reason_reproduced(const CheckRuns& checks);
+namespace assay::blackbox {
 
-/// What was assumed for a complete argument, and how deep the challenge went.
-std::string reason_proven(const Standing& standing, const CheckRuns& checks);
+/// What the search covered.
+Tried tried_in(const Record& record, const Evidence& evidence);
+
+/// What a verdict of the model rests on, and what could be missed.
+std::string reason_by_model(const Record& record, const Evidence& evidence);
 
 /// What the argument lacks.
-std::string reason_undecided(const Standing& standing, const Alphabet& alphabet, const Terms& terms);
+std::string reason_undecided(const Record& record, const Evidence& evidence);
 
-}  // namespace assay
+}  // namespace assay::blackbox

@@ -3,87 +3,90 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <deque>
 
 #include "assay/base/error.hpp"
-#include "assay/blackbox/trial.hpp"
+#include "assay/blackbox/constants.hpp"
+#include "assay/blackbox/property_test.hpp"
 #include "assay/campaign/premises.hpp"
-#include "assay/learn/labelled.hpp"
+#include "assay/learn/seen.hpp"
 
 namespace assay {
 namespace {
 
-/// A verdict comes up to two batches late, so they stay a small part of the steps so far.
-constexpr double batch_share = 0.04;
-constexpr std::size_t least_batch_steps = 40;
-/// With several instances, a batch has at least so many steps for each run that it must hold.
-constexpr std::size_t steps_per_least_run = 8;
+using blackbox::PropertyTest;
+
 /// Planning keeps a value for each state and time.
 constexpr std::uint32_t most_steps_to_decide = 10'000;
-
-/// Repeats experiments until every instance of the system has one.
-std::vector<Experiment> filled(const Allowance& allowance, std::vector<Experiment> batch) {
-  for (std::size_t at = 0; at < batch.size() && batch.size() < allowance.least_runs; ++at)
-    batch.push_back(batch[at]);
-  return batch;
-}
 
 class Verification final : public Inquiry {
  public:
   Verification(const Alphabet& alphabet, Questions questions, Terms terms, std::unique_ptr<Merger> merger,
-               std::unique_ptr<Design> explorer, bool aims)
-      : questions_(std::move(questions)),
+               std::unique_ptr<Design> explorer, blackbox::SearchOptions options)
+      : campaign_alphabet_(alphabet),
+        alphabet_{alphabet},
+        questions_(std::move(questions)),
         terms_(std::move(terms)),
-        learner_(alphabet, std::move(merger)),
-        explorer_(std::move(explorer)),
-        aims_(aims) {
-    for (const auto& query : questions_.queries) {
-      trials_.emplace_back(*query, questions_.labels, learner_, terms_);
-    }
+        learner_(alphabet_, std::move(merger)),
+        explorer_(std::move(explorer)) {
+    for (const auto& query : questions_.queries)
+      tests_.emplace_back(*query, terms_, options, learner_, *explorer_);
+  }
+
+  void advise(const Run& run) override {
+    if (!baseline_) baseline_.emplace(alphabet_);
+    baseline_->add(translated(run));
+    for (PropertyTest& test : tests_) test.advise(baseline_->runs()[baseline_->runs().run_count() - 1]);
   }
 
   void observe(const Run& run, std::span<const Stake> stakes) override {
-    learner_.add(run);
-    for (Trial& trial : trials_) trial.observe(stakes);
+    learner_.add(translated(run));
+    for (PropertyTest& test : tests_) test.observe(stakes);
   }
 
   void forfeit(std::span<const Stake> stakes) override {
-    for (Trial& trial : trials_) trial.forfeit(stakes);
+    for (PropertyTest& test : tests_) test.forfeit(stakes);
   }
 
   std::vector<Experiment> plan(const Allowance& allowance, Random& random) override {
-    const RunStore& runs = learner_.runs();
-    if (runs.step_count() > 2 * steps_at_premise_check_) check_premises();
+    if (learner_.runs().step_count() > 2 * steps_at_premise_check_) check_premises();
     if (broken_premise_) return {};
-    for (Trial& trial : trials_) trial.assess(random);
-    const auto open = static_cast<std::size_t>(std::ranges::count_if(trials_, &Trial::is_open));
-    if (open == 0) return {};
-
-    const std::size_t steps = steps_for_batch(allowance);
-    const BatchSize size{steps, allowance.least_runs, terms_.run_length};
-    if (runs.run_count() == 0)
-      return explorer_->plan(learner_, {steps, size.least_runs, exploring_length(size, 0)}, random);
-
-    std::vector<Experiment> batch;
-    for (const Trial& trial : trials_) {
-      if (trial.is_open())
-        batch.append_range(trial.plan(*explorer_, aims_,
-                                      {steps / open + 1, size.least_runs / open, size.run_length}, random));
+    if (baseline_) {
+      for (PropertyTest& test : tests_) test.advise(baseline_->hypothesis(), random);
+      baseline_.reset();
     }
-    return filled(allowance, std::move(batch));
+    // Those that the model has decided are weighed again only once the others are done.
+    for (const bool were_open : {true, false}) {
+      if (!were_open && std::ranges::any_of(tests_, &PropertyTest::wants_runs)) break;
+      for (PropertyTest& test : tests_) {
+        if (test.wants_runs() == were_open) test.assess();
+      }
+    }
+    const auto open = static_cast<std::size_t>(std::ranges::count_if(tests_, &PropertyTest::wants_runs));
+    std::vector<Experiment> batch;
+    for (PropertyTest& test : tests_) {
+      if (test.wants_runs())
+        batch.append_range(test.plan({steps_for_batch(allowance) / open + 1, allowance.least_runs / open},
+                                     allowance.runs_pending > 0, random));
+    }
+    // Every instance of the system gets one.
+    for (std::size_t at = 0; at < batch.size() && batch.size() < allowance.least_runs; ++at)
+      batch.push_back(batch[at]);
+    return batch;
   }
 
   Progress progress() const override {
-    const auto trial = std::ranges::find_if(trials_, &Trial::is_open);
-    if (trial == trials_.end() || trial->standing() == nullptr) return {};
-    return {trial->standing()->game().hypothesis.state_count, trial->estimate()};
+    const auto test = std::ranges::find_if(tests_, &PropertyTest::wants_runs);
+    if (test == tests_.end() || test->evidence() == nullptr) return {};
+    return {test->evidence()->product().hypothesis.state_count, test->estimate()};
   }
 
   Findings conclude() override {
     if (!broken_premise_) check_premises();
     Random random(terms_.seed);
     Findings findings{.confidence = terms_.confidence};
-    for (Trial& trial : trials_) {
-      Result& result = findings.results.emplace_back(trial.result(random));
+    for (PropertyTest& test : tests_) {
+      Result& result = findings.results.emplace_back(test.result(random));
       if (!broken_premise_) continue;
       result.verdict = Verdict::undecided;
       result.reason = *broken_premise_;
@@ -92,43 +95,67 @@ class Verification final : public Inquiry {
       result.further_steps.reset();
     }
     if (const Hypothesis* const hypothesis = finest_hypothesis()) {
-      findings.model =
-          std::make_shared<Model>(labelled_model(*hypothesis, learner_.alphabet(), questions_.labels).model);
+      Model model = labelled_model(*hypothesis, alphabet_, questions_.labels).model;
+      count_seen(model, learner_.runs());
+      findings.model = std::make_shared<Model>(std::move(model));
     }
     return findings;
   }
 
  private:
+  /// Into its own alphabet, where a death is an output like any other.
+  const Run& translated(const Run& run) {
+    if (alphabet_.inputs.size() != campaign_alphabet_.inputs.size())
+      alphabet_.inputs = campaign_alphabet_.inputs;
+    while (own_output_.size() < campaign_alphabet_.outputs.size())
+      own_output_.push_back(
+          alphabet_.outputs.intern(campaign_alphabet_.outputs[OutputId(own_output_.size())]));
+    run_.initial = own_output_[run.initial];
+    run_.steps = run.steps;
+    for (Step& step : run_.steps) step.output = own_output_[step.output];
+    if (run.unanswered.exists())
+      run_.steps.push_back({run.unanswered, alphabet_.outputs.intern(blackbox::death_output)});
+    return run_;
+  }
+
   std::size_t steps_for_batch(const Allowance& allowance) {
+    // With several instances, a batch has at least so many steps for each run that it must hold.
+    constexpr std::size_t steps_per_least_run = 8;
     const std::size_t steps = learner_.runs().step_count();
     // While many rows are barely tried a verdict is far off, and batches may be as large as for learning.
-    const std::size_t filling = std::min(batch_steps(steps), barely_tried_rows(learner_.hypothesis()));
-    return std::max({least_batch_steps, steps_per_least_run * allowance.least_runs,
-                     static_cast<std::size_t>(batch_share * steps), filling});
+    const Hypothesis* const hypothesis = finest_hypothesis();
+    const std::size_t filling =
+        hypothesis == nullptr ? 0 : std::min(batch_steps(steps), blackbox::thin_rows(*hypothesis));
+    return std::max({blackbox::least_batch_steps, steps_per_least_run * allowance.least_runs,
+                     static_cast<std::size_t>(blackbox::batch_share * steps), filling});
   }
 
   void check_premises() {
     steps_at_premise_check_ = learner_.runs().step_count();
-    broken_premise_ = broken_premise(learner_.runs(), learner_.alphabet());
+    broken_premise_ = broken_premise(learner_.runs(), alphabet_);
   }
 
-  /// Each trial splits the states that matter to it.
+  /// Each property splits the states that matter to it.
   const Hypothesis* finest_hypothesis() const {
     const Hypothesis* finest = nullptr;
-    for (const Trial& trial : trials_) {
-      if (trial.standing() == nullptr) continue;
-      const Hypothesis& own = trial.standing()->game().hypothesis;
+    for (const PropertyTest& test : tests_) {
+      if (test.evidence() == nullptr) continue;
+      const Hypothesis& own = test.evidence()->product().hypothesis;
       if (finest == nullptr || own.state_count > finest->state_count) finest = &own;
     }
     return finest;
   }
 
+  const Alphabet& campaign_alphabet_;
+  Alphabet alphabet_;
+  std::vector<OutputId> own_output_;  ///< By output of the campaign.
+  Run run_;
   Questions questions_;
   Terms terms_;
   Learner learner_;
+  std::optional<Learner> baseline_;
   std::unique_ptr<Design> explorer_;
-  bool aims_;
-  std::vector<Trial> trials_;
+  std::deque<PropertyTest> tests_;
   std::size_t steps_at_premise_check_ = 0;
   std::optional<std::string> broken_premise_;
 };
@@ -157,9 +184,9 @@ void require_verifiable(const Query& query) {
 
 std::unique_ptr<Inquiry> verifying_inquiry(const Alphabet& alphabet, Questions questions, Terms terms,
                                            std::unique_ptr<Merger> merger, std::unique_ptr<Design> explorer,
-                                           bool aims) {
+                                           bool aims, std::optional<std::uint32_t> depth) {
   return std::make_unique<Verification>(alphabet, std::move(questions), std::move(terms), std::move(merger),
-                                        std::move(explorer), aims);
+                                        std::move(explorer), blackbox::SearchOptions{depth, aims});
 }
 
 }  // namespace assay

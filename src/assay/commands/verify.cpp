@@ -20,8 +20,8 @@ Method black_box_method(const VerifyOptions& options) {
   const auto make_inquiry = [&options, questions](const Alphabet& alphabet, const Terms& terms) {
     const auto on_model = [&options, terms](const Alphabet& shown, const Questions& asked) {
       for (const auto& query : asked.queries) require_verifiable(*query);
-      return verifying_inquiry(shown, asked, terms, chosen_merger(options), chosen_design(options, asked),
-                               options.design == "auto");
+      return verifying_inquiry(shown, asked, terms, chosen_merger(options, true),
+                               chosen_design(options, asked), options.design == "auto", options.depth);
     };
     const auto learner = [&options, terms](const Alphabet& shown, const Questions& asked) {
       return learning_inquiry(shown, asked, terms, chosen_merger(options), random_design());
@@ -44,6 +44,8 @@ Findings verify(const VerifyOptions& given) {
   if (options.properties.texts.empty() && options.properties.file.empty()) {
     throw InputError(R"(give a property to verify, such as `P<=0.05 [ F "lost" ]`, with [[--property]])");
   }
+  if (options.depth && !options.model.empty())
+    throw InputError("[[--depth]] is for a black box, not [[--model]]");
   check_savable(options.save, {options.model, options.log});
   return run_session(options, options.model.empty() ? black_box_method(options) : parametric_method(options));
 }

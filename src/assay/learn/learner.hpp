@@ -21,7 +21,9 @@ class Merger {
 };
 
 /// Merges by Bayesian evidence, and revisits earlier merges as the data grows.
-std::unique_ptr<Merger> evidence_merger();
+/// With `restarts` it also begins afresh now and then, and keeps the better graph. That takes more time, but
+/// a long search can tie itself up in copies of the same states.
+std::unique_ptr<Merger> evidence_merger(bool restarts = false);
 
 /// The runs so far, and the hypothesis that they support.
 class Learner {

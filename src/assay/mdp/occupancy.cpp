@@ -38,6 +38,22 @@ Occupancy occupancy_of(const Mdp& mdp, std::span<const Start> starts, const Poli
   return occupancy;
 }
 
+std::vector<std::uint32_t> distances(const Mdp& mdp, std::span<const Start> starts) {
+  std::vector<std::uint32_t> distance(mdp.state_count(), UINT32_MAX);
+  std::vector<StateId> queue;
+  const auto reach = [&](StateId state, std::uint32_t steps) {
+    if (distance[state] == UINT32_MAX) distance[queue.emplace_back(state)] = steps;
+  };
+  for (const Start& start : starts) reach(start.state, 0);
+  for (std::size_t at = 0; at < queue.size(); ++at) {
+    for (const ChoiceId choice : mdp.choices(queue[at])) {
+      for (const std::size_t transition : mdp.transitions(choice))
+        reach(mdp.target[transition], distance[queue[at]] + 1);
+    }
+  }
+  return distance;
+}
+
 Gradient gradient_of(const Mdp& mdp, std::span<const Start> starts, const Occupancy& occupancy,
                      std::span<const double> reward,
                      const std::function<double(StateId, std::uint32_t)>& payoff) {

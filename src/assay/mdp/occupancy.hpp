@@ -29,6 +29,9 @@ struct Occupancy {
 Occupancy occupancy_of(const Mdp& mdp, std::span<const Start> starts, const Policy& policy,
                        std::uint32_t horizon);
 
+/// By state: the fewest steps in which some policy reaches it, or `UINT32_MAX`.
+std::vector<std::uint32_t> distances(const Mdp& mdp, std::span<const Start> starts);
+
 /// A policy's value, and its derivatives by the probabilities.
 struct Gradient {
   double value = 0;

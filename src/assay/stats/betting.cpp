@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "assay/base/error.hpp"
+
 namespace assay {
 
 Bet best_bet(std::span<const Excess> outcomes, double greatest_stake) {
@@ -27,6 +29,7 @@ Bet best_bet(std::span<const Excess> outcomes, double greatest_stake) {
 
 void Wealth::settle(double stake, double excess) {
   if (stake <= 0) return;
+  ASSAY_ASSERT(stake * excess >= -1);
   // Waiting for the bets to double keeps one bad spell from draining the reserve too.
   if (in_play_ < reserve_ / 4 && bets_ >= 2 * bets_at_top_up_) {
     reserve_ /= 2;
@@ -34,7 +37,7 @@ void Wealth::settle(double stake, double excess) {
     bets_at_top_up_ = bets_ + 1;
   }
   ++bets_;
-  in_play_ = std::min(in_play_ * std::max(1 + stake * excess, 0.0), 1e100);
+  in_play_ = std::min(in_play_ * (1 + stake * excess), 1e100);
   peak_log_ = std::max(peak_log_, log());
 }
 

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "assay/learn/evidence/search.hpp"
 #include "assay/learn/learner.hpp"
 
@@ -43,8 +45,23 @@ Hypothesis hypothesis_of(const Search& search, std::size_t input_count) {
   return hypothesis;
 }
 
+/// The nats that it takes to write down the graph, and the runs given the graph. Unlike a search's own score,
+/// it means the same for any two.
+double description_length(const Hypothesis& hypothesis, std::size_t output_count) {
+  double length = hypothesis.edges.size() * std::log(1.0 * hypothesis.state_count * output_count) / 2;
+  for (const Hypothesis::Row& row : hypothesis.rows) {
+    for (const Hypothesis::Edge& edge : hypothesis.edges_of(row))
+      length += edge.count * std::log(1.0 * row.total / edge.count);
+    if (row.total > 0) length += (row.edge_indices().size() - 1) * std::log(row.total) / 2;
+    if (row.total > 0 && row.refusals > 0) length += std::min(row.total, row.refusals);
+  }
+  return length;
+}
+
 class EvidenceMerger final : public Merger {
  public:
+  explicit EvidenceMerger(bool restarts) : next_restart_(restarts ? first_stage : SIZE_MAX) {}
+
   Hypothesis merge(const RunStore& runs, const Alphabet& alphabet) override {
     if (!search_ || input_count_ != alphabet.inputs.size()) {
       input_count_ = alphabet.inputs.size();
@@ -59,7 +76,17 @@ class EvidenceMerger final : public Merger {
       while (runs.position(runs_learned_) < end);
       search_->learn(runs.tape(), runs.position(runs_learned_));
     }
-    return hypothesis_of(*search_, input_count_);
+    Hypothesis hypothesis = hypothesis_of(*search_, input_count_);
+    if (runs.step_count() < next_restart_) return hypothesis;
+
+    next_restart_ = runs.step_count() + runs.step_count() / 4;
+    auto fresh = std::make_unique<Search>(input_count_);
+    fresh->learn(runs.tape(), runs.position(runs_learned_));
+    Hypothesis other = hypothesis_of(*fresh, input_count_);
+    const std::size_t outputs = alphabet.outputs.size();
+    if (description_length(hypothesis, outputs) <= description_length(other, outputs)) return hypothesis;
+    search_ = std::move(fresh);
+    return other;
   }
 
   void wind_up() override {
@@ -70,12 +97,13 @@ class EvidenceMerger final : public Merger {
   std::unique_ptr<Search> search_;
   std::size_t input_count_ = 0;
   std::size_t runs_learned_ = 0;
+  std::size_t next_restart_;
 };
 
 }  // namespace
 
-std::unique_ptr<Merger> evidence_merger() {
-  return std::make_unique<EvidenceMerger>();
+std::unique_ptr<Merger> evidence_merger(bool restarts) {
+  return std::make_unique<EvidenceMerger>(restarts);
 }
 
 }  // namespace assay

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "assay/blackbox/bets/judge.hpp"
+#include "assay/blackbox/model/play.hpp"
+#include "assay/stats/betting.hpp"
+
+namespace assay::blackbox {
+
+/// What test runs show if the model says how the undecided ones end.
+struct ModelReading {
+  Wealth crossing;
+  /// Steps that runs with the greatest gain spent where the model says that they stay for ever.
+  std::size_t steps_lingered = 0;
+  std::size_t longest_linger = 0;
+  /// Runs that went on for `least_stall` steps, or as far as the run length let them.
+  std::size_t runs_lingered = 0;
+  /// Whether the model adds anything to what the outputs show.
+  bool needs_model = false;
+  std::vector<double> gains;
+};
+
+/// What the model expects of the next test run, and how many runs that guess is worth.
+struct Forecast {
+  double gain = 0;
+  double weight = 0;
+};
+
+/// The runs on a product, for reading test runs by the model.
+struct Traced {
+  const ProductMdp& product;
+  const Paths& paths;
+  const RunStore& runs;
+  std::optional<std::uint32_t> run_length;
+};
+
+/// The runs of the model's best strategy that were declared as tests before they started, with their stakes.
+class TestRuns {
+ public:
+  explicit TestRuns(const Query& query) : scale_(query) {}
+
+  /// `expected` is the best gain in the model of the time. Without a run, it was forfeited.
+  void add(std::optional<std::size_t> run, Bounds gain, double stake, double expected);
+
+  std::size_t size() const { return runs_.size(); }
+  /// From bets on what the outputs alone show, with an undecided run counted at its least.
+  const Wealth& witnessed() const { return witnessed_; }
+  /// Whether the later runs cross the threshold on average by what the outputs alone show.
+  bool outputs_cross() const;
+  /// The shortest of the runs that showed the most, among those that `strategy` could have made.
+  std::optional<std::size_t> best_run(const Strategy& strategy, const RunStore& runs) const;
+
+  ModelReading read_crossing(const Traced& traced, const Play& play) const;
+  /// The log-likelihood ratio against the best strategy's crossing, from runs that were meant to be as good.
+  double evidence_of_staying(const Traced& traced, const Play& play) const;
+  /// The bet for the next run, with the growth expected of it.
+  Bet next_bet(const ProductMdp& product, const ModelReading& reading, Forecast forecast) const;
+
+ private:
+  struct Tested {
+    std::optional<std::size_t> index;
+    double stake = 0;
+    Bounds gain;
+    double expected = 0;
+
+    bool is_open() const { return index && gain.lower < gain.upper; }
+  };
+
+  std::size_t first_recent() const { return runs_.size() / 2; }
+
+  GainScale scale_;
+  std::vector<Tested> runs_;
+  Wealth witnessed_;
+};
+
+}  // namespace assay::blackbox

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+// Every tuned number of the black-box verdict. Those of the first two groups say what a `holds` has ruled
+// out. The others only decide how many steps it takes.
+
+namespace assay::blackbox {
+
+// The alternative hypotheses that must be ruled out.
+
+/// No data rules out a leak of 1e-9 a step, yet without a step bound that would be certain loss. So an output
+/// is taken to be impossible in a row, or at least this likely: 600 tries at 95%.
+inline constexpr double rarest_output = 0.005;
+/// The same for an input straight after one output, which the learner pools with the rest of its row: 150
+/// tries.
+inline constexpr double least_hidden_risk = 0.02;
+/// And in just one of several states that show the output: 6 tries. Each may wait long for a rare output.
+inline constexpr double least_local_risk = 0.4;
+/// Where that row is risky anyway, the odds would be this many times as high.
+inline constexpr double least_odds_factor = 3;
+/// Without a step bound, a hidden state must tell within this many steps. Otherwise the rarest history that
+/// endless retries can bring about would need as many tries as the commonest.
+inline constexpr std::uint32_t hidden_state_horizon = 100;
+/// An unbounded reward has no worst case, so one is assumed: this many times the most that is in sight.
+inline constexpr double reward_headroom = 2;
+/// A stall is worth more than any such bound, so it is sought wherever it could catch this share of the runs.
+inline constexpr double least_stalling_share = 0.05;
+/// The share of what the model takes for chance that the past may explain, by the Brier score. It is this
+/// many times the distance to the threshold, within limits: even a good model of a large system has thin
+/// parts wrong.
+inline constexpr double misfit_per_gap = 1.5;
+inline constexpr double least_misfit = 0.04;
+inline constexpr double most_misfit = 0.12;
+
+// The search that must have been made.
+
+/// How long a run may be where the property sets no bound. Caches and pools are seldom larger.
+inline constexpr std::uint32_t longest_search = 1000;
+/// Sequences of this length are tried from every state, unless there are more of them than `most_sequences`.
+inline constexpr std::uint32_t usual_depth = 3;
+inline constexpr double most_sequences = 20'000;
+/// Twice, since a lossy link or a hidden coin may spoil one try.
+inline constexpr double tries_per_sequence = 2;
+/// A state or a sequence that fewer runs than this get through is left to the tests of its rows.
+inline constexpr double least_reach = 0.2;
+/// The steps of the search in all. They show a fault of one step in 2,000 on one of two inputs 49 times
+/// in 50.
+inline constexpr double least_search_steps = 16'000;
+/// Each input from the reset is repeated to the bound. The other kinds of cycle share this many steps each.
+inline constexpr double steps_per_cycle_kind = 6000;
+/// A bad run is replayed until it seems not to recur in this share of the runs beyond the threshold's.
+inline constexpr double least_recurrence = 1.0 / 3;
+/// A run has stalled if it waits twice as long as the longest that ended, and at least this long.
+inline constexpr std::uint32_t least_stall = 20;
+
+// Refining the hypothesis.
+
+/// Beyond allowing for the number of contexts. A needless split costs steps, never a wrong verdict.
+inline constexpr double splitting_evidence = 1;
+/// A split must be able to move the value by this share of its distance from the threshold.
+inline constexpr double notable_share = 0.3;
+/// Each split thins the rows. A hypothesis that needs more waits for the learner.
+inline constexpr int most_splits = 3;
+/// Longer triggers are left to the replays.
+inline constexpr std::size_t longest_context = 8;
+
+// Bets.
+
+/// The most of its wealth that a bet puts at risk, so that one run cannot ruin a test.
+inline constexpr double greatest_risk = 0.8;
+/// The replays' part of the error rate. They win fast or not at all, so a small part costs them little.
+inline constexpr double replays_share_of_error = 0.15;
+/// The model's forecast may be wrong in its graph, so it never outweighs more test runs than this. For a
+/// reward it gives the mean but not the spread, which only runs can show.
+inline constexpr double most_forecast_runs = 1000;
+inline constexpr double most_reward_forecast_runs = 5;
+/// How long a test run goes on where the model says that it stays for ever: past a retry counter or a timer.
+inline constexpr std::uint32_t lingering_steps = 100;
+
+// Sharing out the steps.
+
+/// A verdict comes up to two batches late, so they stay a small part of the steps so far.
+inline constexpr double batch_share = 0.04;
+inline constexpr std::size_t least_batch_steps = 40;
+/// Where bad runs are common, replaying them takes no more than this share of the steps.
+inline constexpr double replays_share_of_steps = 0.08;
+/// Shrinking may take these steps, and this share of those before it.
+inline constexpr double least_shrinking_steps = 600;
+inline constexpr double shrinking_share = 0.15;
+/// The part of the search that goes to swarms, streaks and cycles drawn at random. The cycles that
+/// must be made get twice that.
+inline constexpr double monotony_share = 0.25;
+/// Of the rest, the part that goes back to rare steps, while the model has no good way to them.
+inline constexpr double retracing_share = 0.5;
+/// Against 1 for test runs and 1 for the strongest alternative.
+inline constexpr double search_share = 3;
+inline constexpr double exploring_share = 0.2;
+inline constexpr double refining_share = 4;
+/// Among hundreds of barely tried rows some always look promising, and a batch of test runs refutes only one
+/// strategy. So exploring gains up to this share, and half of it at so many rows.
+inline constexpr double most_thinness_share = 24;
+inline constexpr double many_thin_rows = 1500;
+/// Random steps after a surprise from which a strategy cannot recover. They show the learner where it led.
+inline constexpr std::uint32_t steps_when_lost = 4;
+
+}  // namespace assay::blackbox

@@ -1,0 +1,28 @@
+#include "assay/blackbox/model/refined.hpp"
+
+#include "assay/blackbox/constants.hpp"
+#include "assay/blackbox/model/anomaly.hpp"
+
+namespace assay::blackbox {
+
+RefinedHypothesis refine(const Hypothesis& hypothesis, const RunStore& runs, const Alphabet& alphabet,
+                         const Query& query) {
+  const auto solved = [&](Hypothesis one, bool is_split) {
+    RefinedHypothesis refined{ProductMdp(std::move(one), alphabet, query), {}, is_split};
+    refined.paths = Paths(refined.product, runs);
+    return refined;
+  };
+  RefinedHypothesis refined = solved(hypothesis, false);
+  for (int splits = 0; const auto anomaly = strongest_anomaly(refined.product, refined.paths); ++splits) {
+    if (splits == most_splits) {
+      // Splitting at a few of many would only thin the rows, unless it shows the way across.
+      if (!refined.product.crosses()) refined = solved(hypothesis, false);
+      refined.is_too_coarse = true;
+      break;
+    }
+    refined = solved(split_at(*anomaly, refined.product.hypothesis, runs), true);
+  }
+  return refined;
+}
+
+}  // namespace assay::blackbox

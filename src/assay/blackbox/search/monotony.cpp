@@ -1,0 +1,154 @@
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "assay/blackbox/constants.hpp"
+#include "assay/blackbox/model/play.hpp"
+#include "assay/blackbox/search/cycles.hpp"
+
+namespace assay::blackbox {
+namespace {
+
+std::vector<InputId> shuffled_inputs(const Hypothesis& hypothesis, Random& random) {
+  std::vector<InputId> inputs;
+  for (const InputId input : hypothesis.inputs()) inputs.push_back(input);
+  std::ranges::shuffle(inputs, random);
+  return inputs;
+}
+
+/// Those with the most kinds of reply come first: they look at the system, where the others may undo the
+/// cycle.
+std::vector<InputId> probing_order(const Hypothesis& hypothesis, Random& random) {
+  std::vector<std::set<OutputId>> replies(hypothesis.input_count);
+  for (std::size_t row = 0; row < hypothesis.rows.size(); ++row) {
+    for (const Hypothesis::Edge& edge : hypothesis.edges_of(hypothesis.rows[row]))
+      replies[hypothesis.input_of(row)].insert(edge.output);
+  }
+  std::vector<InputId> inputs = shuffled_inputs(hypothesis, random);
+  std::ranges::stable_sort(inputs, std::greater(), [&](InputId input) { return replies[input].size(); });
+  return inputs;
+}
+
+}  // namespace
+
+Monotony::Monotony(const ProductMdp& product, const Routes& routes, const Alphabet& alphabet, RunLimit limit,
+                   Random& random)
+    : product_(product), routes_(routes), alphabet_(alphabet), limit_(limit), random_(random) {}
+
+Experiment Monotony::going_round(StateId from, const std::vector<std::vector<InputId>>& ring,
+                                 std::uint32_t steps, std::uint32_t probes, const StateSet& ends) {
+  const MemoryId end(ring.size());
+  const std::uint32_t probing_time =
+      std::min(routes_.steps_to(from) + steps, limit_.hard - std::min(limit_.hard, probes));
+  std::vector<InputId> others = probing_order(product_.hypothesis, random_);
+  std::erase_if(others, [&](InputId input) {
+    return std::ranges::any_of(ring, [&](const auto& place) { return std::ranges::contains(place, input); });
+  });
+  others.resize(std::min<std::size_t>(others.size(), probes));
+
+  Strategy strategy{.alphabet = alphabet_, .otherwise = MemoryId(0)};
+  const std::vector<bool> is_last = outputs_into(ends, product_, alphabet_);
+  for (const OutputId output : alphabet_.outputs.ids())
+    strategy.recovery.push_back(is_last[output] ? end : MemoryId());
+  for (std::size_t place = 0; place < ring.size(); ++place) {
+    Strategy::Memory& memory = strategy.memories.emplace_back();
+    memory.rules.push_back({0, ring[place]});
+    std::uint32_t time = probing_time;
+    for (const InputId probe : others) memory.rules.push_back({time++, {probe}});
+    memory.rules.push_back({time});
+    // Any other step leads to the ring's first place.
+    for (const OutputId output : alphabet_.outputs.ids()) {
+      if (place + 1 < ring.size() && !is_last[output])
+        memory.edges.push_back({{ring[place].front(), output}, MemoryId(place + 1)});
+    }
+  }
+  strategy.memories.emplace_back();
+
+  // The way there, from its last step back. A run that strays from it ends.
+  MemoryId onward(0);
+  for (; routes_.to[from].from.exists(); from = routes_.to[from].from) {
+    const Routes::Route& route = routes_.to[from];
+    const MemoryId own(strategy.memories.size());
+    Strategy::Memory& memory = strategy.memories.emplace_back();
+    memory.rules = {{0, {product_.input[route.by]}}, {probing_time}};
+    for (const std::size_t at : product_.mdp().transitions(route.by)) {
+      const StateId target = product_.mdp().target[at];
+      memory.edges.push_back({{product_.input[route.by], product_.edge(at)->output},
+                              target == from         ? onward
+                              : target == route.from ? own
+                                                     : end});
+    }
+    onward = own;
+  }
+  strategy.start.resize(alphabet_.outputs.size());
+  for (std::size_t start = 0; start < product_.objective.starts.size(); ++start)
+    strategy.start[product_.hypothesis.starts[start].output] =
+        product_.objective.starts[start].state == from ? onward : end;
+  // The strategy's clock ends the run. Refused steps do not count on it.
+  return {.strategy = std::make_shared<Strategy>(std::move(strategy)),
+          .max_steps = 2 * (probing_time + probes) + static_cast<std::uint32_t>(alphabet_.inputs.size())};
+}
+
+Experiment Monotony::cycle(const Cycle& cycle) {
+  std::vector<std::vector<InputId>> ring;
+  for (const InputId input : cycle.word) ring.push_back({input});
+  return going_round(cycle.from, ring, cycle.steps, cycle.probes, product_.objective.settled);
+}
+
+Experiment Monotony::streak(OutputId output, std::uint32_t steps) {
+  const Mdp& mdp = product_.mdp();
+  std::vector<double> reward(mdp.choice_count(), -HUGE_VAL);
+  for (const ChoiceId choice : Indices<ChoiceId>{0, mdp.choice_count()}) {
+    if (!product_.input[choice].exists()) continue;
+    reward[choice] = 0;
+    // The luck breaks ties anew for each run.
+    const double worth = 1 + random_.uniform() / 10;
+    for (const std::size_t at : mdp.transitions(choice)) {
+      if (product_.is_final[mdp.target[at]]) continue;
+      reward[choice] +=
+          mdp.probability[at] * worth * (!output.exists() || product_.edge(at)->output == output ? 1 : 1e-3);
+    }
+  }
+  const Plan plan = maximise({mdp, std::min(steps, 2 * product_.greatest_depth + least_stall), reward},
+                             Stopping::at_horizon);
+  const auto policy = [&](StateId state, std::uint32_t) {
+    return product_.is_final[state] ? ChoiceId() : plan(state, 0);
+  };
+  return {.strategy = std::make_shared<Strategy>(strategy_of(product_, alphabet_, policy, 0)),
+          .max_steps = steps,
+          .steps_when_lost = steps_when_lost};
+}
+
+Experiment Monotony::any() {
+  const Hypothesis& hypothesis = product_.hypothesis;
+  const auto steps =
+      static_cast<std::uint32_t>(std::ceil(limit_.usual * std::min(2 * random_.uniform(), 1.0)));
+  const std::size_t kind = random_.below(6);
+  if (kind < 2 && !hypothesis.edges.empty()) {
+    // Each output has the same chance, however few rows show it.
+    std::set<OutputId> shown;
+    for (std::size_t at = 0; at < product_.mdp().transition_count(); ++at) {
+      if (!product_.is_final[product_.mdp().target[at]] && product_.edge(at) != nullptr)
+        shown.insert(product_.edge(at)->output);
+    }
+    shown.emplace();
+    return streak(*std::next(shown.begin(), static_cast<std::ptrdiff_t>(random_.below(shown.size()))), steps);
+  }
+
+  StateId from = routes_.order[random_.below(routes_.order.size())];
+  if (product_.is_final[from] || routes_.to[from].chance < least_reach ||
+      2 * routes_.steps_to(from) > limit_.usual)
+    from = routes_.order.front();
+  std::vector<std::vector<InputId>> ring;
+  if (kind < 4) {
+    ring = {shuffled_inputs(hypothesis, random_)};
+    ring.front().resize(std::min(hypothesis.input_count, 2 + random_.below(hypothesis.input_count / 2)));
+  } else {
+    ring.resize(1 + random_.below(4));
+    for (std::vector<InputId>& place : ring) place = {InputId(random_.below(hypothesis.input_count))};
+  }
+  return going_round(from, ring, steps, std::min<std::size_t>(hypothesis.input_count, steps / 8),
+                     product_.is_final);
+}
+
+}  // namespace assay::blackbox

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "assay/blackbox/search/routes.hpp"
+
+namespace assay::blackbox {
+
+/// How often each sequence of inputs was tried from each state, and the shortest that are still to be tried.
+class Sequences {
+ public:
+  static constexpr std::uint32_t most_levels = 20;
+  static constexpr std::uint32_t none = UINT32_MAX;
+  /// The sequences under way in a run. Entry n is that of the last n inputs, with the state before them.
+  using Window = std::array<std::uint32_t, most_levels>;
+
+  /// The arguments must outlive it. With a `depth`, even states that are hard to reach have to be covered to
+  /// it.
+  Sequences(const ProductMdp& product, const Routes& routes, RunLimit limit,
+            std::optional<std::uint32_t> depth);
+
+  void count(const Paths& paths);
+  static Window at(StateId state);
+  Window after(const Window& window, InputId input, StateId next) const;
+  void add(const Window& window, InputId input, double tries);
+
+  /// Finds the shortest sequences that lack tries. Those become the open ones.
+  void open_shortest();
+  /// Their length; one more than the greatest that is counted, if there are none.
+  std::uint32_t open_length() const { return open_length_; }
+  /// The tries that they lack.
+  double open_tries() const { return open_tries_; }
+  /// Of those that go on with `input` after the window's last `sent` inputs.
+  double open_after(const Window& window, std::uint32_t sent, InputId input) const;
+  /// Near 1 if the input ends a short sequence that was never tried, and near 0 if even the long ones were.
+  double novelty(const Window& window, InputId input) const;
+
+  std::uint32_t greatest_length() const { return static_cast<std::uint32_t>(tries_.size()); }
+  /// The states from which sequences of this length must be tried.
+  std::size_t origins(std::uint32_t length) const;
+
+ private:
+  double least_chance(std::uint32_t length) const;
+  bool is_origin(StateId state, std::uint32_t length) const;
+  double open_below(std::uint32_t sent, std::size_t index, StateId state, double chance);
+
+  const ProductMdp& product_;
+  const Routes& routes_;
+  RunLimit limit_;
+  std::optional<std::uint32_t> depth_;
+  std::size_t inputs_;
+  /// By length less one, then by state and inputs, read as digits.
+  std::vector<std::vector<float>> tries_;
+  std::vector<std::vector<float>> open_;
+  std::uint32_t open_length_ = 0;
+  double open_tries_ = 0;
+};
+
+}  // namespace assay::blackbox
