@@ -75,9 +75,13 @@ class Answer:
     likeliest_runs: list[list[str]]
     """Under a workload: runs that broke the requirement, as output, input, output and so on."""
     risk_sources: list[RiskSource]
+    constants: dict[str, float] | None = None
+    """The values of the constants that `check` was given as ranges."""
+    error: str | None = None
+    """Why `check` could not answer this property, when it answered others."""
 
     def __bool__(self) -> bool:
-        return self.verdict in ("holds", None)
+        return self.verdict in ("holds", None) and self.error is None
 
 
 def _answer(fields: dict[str, Any], strategy: _core.Strategy | None) -> Answer:
@@ -96,6 +100,8 @@ def _answer(fields: dict[str, Any], strategy: _core.Strategy | None) -> Answer:
         further_steps=fields.get("further_steps"),
         tried=fields.get("tried"),
         strategy=Strategy(strategy, fields.get("example_run", [])) if strategy else None,
+        constants=fields.get("constants"),
+        error=fields.get("error"),
         likeliest_runs=fields.get("likeliest_runs", []),
         risk_sources=[
             RiskSource(source["input"], source.get("after"), source["share"])

@@ -111,7 +111,7 @@ class Settings(ExitStack):
             case "columns", Mapping():
                 return ",".join(f"{part}={column}" for part, column in value.items() if column is not None)
             case "constants" | "truth" | "cost", Mapping():
-                return ",".join(symbol({key: number}) for key, number in value.items())
+                return ",".join(symbol({key: _constant(number)}) for key, number in value.items())
             case "budget" | "runs" | "run_length" | "jobs", float() if value.is_integer():
                 return int(value)
             case _, Model() | Strategy():
@@ -158,6 +158,12 @@ class Settings(ExitStack):
     @cached_property
     def _scratch(self) -> Path:
         return Path(self.enter_context(tempfile.TemporaryDirectory(prefix="assay-")))
+
+
+def _constant(value: object) -> object:
+    if isinstance(value, range):
+        return f"{value.start}:{value.step}:{value[-1] if value else value.start - value.step}"
+    return value
 
 
 def is_system(source: object) -> bool:

@@ -74,6 +74,23 @@ TEST(Underflow, MisleadsNoBatchOrRegion) {
   }
 }
 
+TEST(ManyGoals, AreFollowedSideBySide) {
+  // Each of the 16 stops is skipped with a chance of 0.1.
+  const Model model = prism_model(R"(dtmc module m s : [0..17]; at : bool;
+    [] s<17 -> 0.9:(s'=s+1)&(at'=true) + 0.1:(s'=s+1)&(at'=false); endmodule)");
+  const auto joined = [](std::string_view odd, std::string_view even, std::string_view joint, int count) {
+    std::string text;
+    for (int stop = 1; stop <= count; ++stop) {
+      text += fmt::format("{}({} s={} & at)", stop > 1 ? joint : "", stop % 2 == 1 ? odd : even, stop);
+    }
+    return "P=? [ " + text + " ]";
+  };
+  EXPECT_TRUE(gives(model, joined("F", "F", " & ", 14), std::pow(0.9, 14)));
+  EXPECT_TRUE(gives(model, joined("!F", "!F", " | ", 10), 1 - std::pow(0.9, 10)));
+  EXPECT_TRUE(gives(model, joined("F", "!F", " & ", 8), std::pow(0.09, 4)));
+  EXPECT_TRUE(gives(model, joined("F", "!F", " | ", 8), 1 - std::pow(0.09, 4)));
+}
+
 TEST(LongRunOperator, SettlesTiesAndExtremesExactly) {
   const Model model = prism_model(R"(mdp module m s : [0..4];
     [a] s=0 -> 0.1:(s'=1) + 0.9:(s'=3); [b] s=0 -> (s'=1);
@@ -161,6 +178,7 @@ TEST(MarkovAutomaton, SwitchesByTheClockAndPutsChoicesFirst) {
   const double waits = 2 - std::log(2);
   EXPECT_TRUE(gives(model, "Pmax=? [ F<=2 s=4 ]",
                     1 - std::exp(-waits) - waits * std::exp(-2) + (std::exp(-waits) - std::exp(-2)) / 2));
+  EXPECT_TRUE(gives(model, "Pmin=? [ F<=1e6 s=4 ]", 0.5));
   EXPECT_TRUE(gives(model, "Tmax=? [ F s>=4 ]", 2));
   EXPECT_TRUE(gives(model, "Smin=? [ s=4 ]", 0.5));
   const Model zeno = prism_model("ma module m s : [0..1]; [] s=0 -> true; [] s=0 -> (s'=1); endmodule");

@@ -182,6 +182,15 @@ TEST(Build, RefusesBadModels) {
   for (const auto& [text, part] : cases) EXPECT_TRUE(refuses([&] { model_of(text); }, part));
 }
 
+TEST(Build, TakesAModelThatJustFitsItsLimit) {
+  const std::string cube =
+      "module a x : [0..29]; [] x<29 -> (x'=x+1); endmodule module b = a [x=y] endmodule module c = a [x=z] "
+      "endmodule";
+  EXPECT_EQ(build_model({"cube", cube}, {}, {.states = 27'000}).mdp.state_count(), 27'000);
+  EXPECT_TRUE(
+      refuses([&] { build_model({"cube", cube}, {}, {.states = 10'000}); }, "more than 10000 states"));
+}
+
 TEST(Build, RefusesModelsPastItsLimits) {
   const Source endless{"m.prism", "module m n : int; [] true -> (n'=n+1); endmodule"};
   EXPECT_TRUE(refuses([&] { build_model(endless, {}, {.states = 100}); }, "more than 100 states"));

@@ -39,10 +39,17 @@ void require_rules_to_apply(const RewardRules& rules, const Model& model) {
   }
 }
 
+bool bounds_reward(const Expr& path) {
+  if (path->type != Type::path) return false;
+  return (path->details && path->details->clock == Clock::reward) ||
+         std::ranges::any_of(path->operands, bounds_reward);
+}
+
 void require_rewards_to_apply(const Expr& tree, const RewardRules& given, const Model& model) {
-  for (const Expr& node : named_nodes(tree, Op::reward)) {
-    require_rules_to_apply(compile_operator(node, given, &model).rules, model);
+  if (tree->op == Op::reward || (tree->op == Op::probability && bounds_reward(tree->operands[0]))) {
+    require_rules_to_apply(compile_operator(tree, given, &model).rules, model);
   }
+  for (const Expr& operand : tree->operands) require_rewards_to_apply(operand, given, model);
 }
 
 /// A value at the start: the mean over a random reset, or the range over alternative starts.

@@ -195,6 +195,8 @@ Controller make_controller(const Query& query, const Model& model, const Objecti
       [&](ChoiceId choice) { return input_of(model, product, choice); },
       [&](StateId state) { return play.rules(state); });
   controller.example_run = example_run(model, play);
+  // Its rules do not change, but it says in what kind of time the property is to be judged.
+  if (model.is_timed() && !objective.horizon) controller.strategy.tick = 1;
   return controller;
 }
 

@@ -195,7 +195,11 @@ Evaluator::Outcome Evaluator::evaluate(const Compiled& compiled, const Focus& fo
 Application apply_operator(const Compiled& compiled, const Model& model, Untried untried) {
   const auto mode = untried == Untried::ignored || !model.unknown.exists() ? Evaluator::Mode::tried
                                                                            : Evaluator::Mode::cautious;
-  const CheckSettings settings{.rewards = compiled.has_nested_operators ? compiled.rules : RewardRules()};
+  const CheckSettings settings{.rewards =
+                                   compiled.has_nested_operators &&
+                                           !(compiled.node->details && compiled.node->details->counts_time)
+                                       ? compiled.rules
+                                       : RewardRules()};
   return {compiled, model, Evaluator(model, settings, mode).label(compiled.formula), untried};
 }
 

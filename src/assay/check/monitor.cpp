@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "assay/check/output_reader.hpp"
 #include "assay/mdp/solver/problem.hpp"
@@ -12,10 +13,17 @@ namespace {
 using Kind = Compiled::Kind;
 using Outlook = Automaton::Outlook;
 
+/// Where a state earns for each unit of time, and not for each step: the measurement of that time.
+std::optional<std::size_t> clock_of(const Compiled& compiled, std::span<const Measure> measures) {
+  const bool earns_by_time = compiled.node->details->clock == Clock::time || compiled.has_time_bound();
+  if (!compiled.is_reward() || !earns_by_time) return std::nullopt;
+  if (const auto clock = find_measure(measures, time_measure)) return clock;
+  throw InputError(compiled.node->where,
+                   "a run can be judged in continuous time only with [[--measure time]]");
+}
+
 std::vector<std::size_t> added_measures(const Compiled& compiled, std::span<const Measure> measures) {
-  if (!compiled.total_bound) return compiled.rules.among(measures);
-  if (compiled.is_reward())
-    throw InputError(compiled.node->where, "a run can be judged by C and I only with a bound on steps");
+  if (!compiled.total_bound || compiled.is_reward()) return compiled.rules.among(measures);
   const auto named = find_measure(measures, compiled.total_bound->name);
   if (named) return {*named};
   if (!compiled.has_time_bound()) return compiled.rules.among(measures);
@@ -33,6 +41,7 @@ class Monitor::Judge {
         automaton_(compiled_.formula.automaton),
         reader_(compiled_, model, measures),
         added_(added_measures(compiled_, measures)),
+        clock_(clock_of(compiled_, measures)),
         earns_(compiled_.is_reward() || compiled_.has_reward_bound()),
         per_step_{0, compiled_.rules.empty() ? infinity : compiled_.rules.most_per_step(measures)} {
     // A step that lacks a measurement adds 0.
@@ -40,12 +49,13 @@ class Monitor::Judge {
       per_step_.lower += std::min(0.0, measures[measure].low);
       per_step_.upper += std::max(0.0, measures[measure].high);
     }
+    if (clock_ && compiled_.kind != Kind::instantaneous) per_step_.upper = infinity;
     if (compiled_.kind == Kind::long_run_share) per_step_ = {0, 1};
   }
 
   void reset(std::string_view output, std::span<const double> measured) {
     memory_ = time_ = 0;
-    total_ = measured_ = 0;
+    total_ = measured_ = elapsed_ = 0;
     value_ = range();
     enter(reader_.reset(output, measured));
   }
@@ -56,7 +66,11 @@ class Monitor::Judge {
     for (const std::size_t measure : added_) {
       if (!measured.empty() && !std::isnan(measured[measure])) measured_ += measured[measure];
     }
-    earned_ = measured_ + (earns_ ? last_.reward + reader_.reward_of_input(input) : 0);
+    double lasted = 1;
+    if (clock_) lasted = measured.empty() || std::isnan(measured[*clock_]) ? 0 : measured[*clock_];
+    if (compiled_.has_time_bound()) stay_for(clock_ ? lasted : measured_);
+    if (is_over()) return;
+    earned_ = measured_ + (earns_ ? last_.reward * lasted + reader_.reward_of_input(input) : 0);
     total_ += earned_;
     ++time_;
     enter(reader_.step(input, output, measured));
@@ -67,6 +81,8 @@ class Monitor::Judge {
     last_ = reader_.repeat(last_);
     if (compiled_.kind == Kind::long_run_share) {
       settle(static_cast<double>(last_.letter & 1U));
+    } else if (clock_ && compiled_.total_bound) {
+      stay_for(infinity);
     } else if (compiled_.total_bound) {
       wait_for_total();
     } else if (!compiled_.is_reward()) {
@@ -114,9 +130,21 @@ class Monitor::Judge {
   /// The goal counts only while the total is within its bound, and the run has missed it once that is passed.
   Letter within_bound(Letter letter) const {
     constexpr Letter stay = 1;
-    if (!compiled_.total_bound) return letter;
+    if (!compiled_.total_bound || clock_) return letter;
     if (compiled_.total_bound->is_passed_by(total_)) return 0;
     return compiled_.total_bound->is_reached_by(total_) ? letter : letter & stay;
+  }
+
+  /// A bound on time may start or end while the run is still in its last state.
+  void stay_for(double duration) {
+    const TotalBound& bound = *compiled_.total_bound;
+    const double before = std::exchange(elapsed_, elapsed_ + duration);
+    if (clock_ && elapsed_ > bound.most) {
+      settle(compiled_.kind == Kind::cumulative ? total_ + last_.reward * (bound.most - before)
+                                                : last_.reward);
+    } else if (!clock_ && !bound.is_reached_by(before) && elapsed_ > bound.least) {
+      memory_ = automaton_.after(memory_, last_.letter);
+    }
   }
 
   /// A halted run can still earn its way up to a lower bound.
@@ -157,12 +185,14 @@ class Monitor::Judge {
   const Automaton& automaton_;
   OutputReader reader_;
   std::vector<std::size_t> added_;  ///< The measures in the total.
-  bool earns_;                      ///< Whether rewards are in it.
+  std::optional<std::size_t> clock_;
+  bool earns_;  ///< Whether rewards are in it.
   Bounds per_step_;
   Reading last_;
   std::uint32_t memory_ = 0;
   std::uint32_t time_ = 0;
   double total_ = 0;
+  double elapsed_ = 0;   ///< Under a bound on time.
   double earned_ = 0;    ///< By the last step.
   double measured_ = 0;  ///< The part of that which it reported.
   Bounds value_;

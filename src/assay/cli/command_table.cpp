@@ -120,7 +120,12 @@ Command check_command(const std::shared_ptr<Call<CheckOptions>>& call) {
              option("--precision", "E", call->precision, "How far apart the bounds may be, as a share")}),
        with(record_options(call->test),
             {repeated("--test", "FILE", call->test.files, "Recorded runs: report their likelihood")})},
-      [call] { return call->print(check(*call)); }};
+      [call] {
+        const Findings findings = check(*call);
+        call->print(findings);
+        const auto is_answered = [](const Result& result) { return result.error.empty(); };
+        return std::ranges::all_of(findings.results, is_answered) ? done : bad_input;
+      }};
 }
 
 Command regions_command(const std::shared_ptr<Call<RegionsOptions>>& call) {

@@ -81,6 +81,10 @@ Findings replay(const ReplayOptions& given) {
   if (uses_own_property && strategy->property.empty())
     throw InputError("the strategy names no property: give one with [[--property]]");
   if (uses_own_property) properties.push_back(parse_property(strategy->property));
+  for (Property& property : properties) {
+    if (strategy->tick > 0 && options.model.empty() && !options.given_model)
+      property.tree = resolve_in_time(property.tree);
+  }
   const RewardRules rewards(options.properties.rewards.empty() ? strategy->rewards
                                                                : options.properties.rewards);
 
@@ -97,7 +101,9 @@ Findings replay(const ReplayOptions& given) {
     const bool is_own = is_same && rewards.texts() == strategy->rewards;
     // In another property and with no model, `R{"delay"}` is short for `--reward delay`.
     const Expression& top = *property.tree;
-    require_judgeable(top, top.op == Op::reward && rewards.empty() && (is_own || lent || top.name.empty()),
+    require_judgeable(top,
+                      top.op == Op::reward && !top.details->counts_time && rewards.empty() &&
+                          (is_own || lent || top.name.empty()),
                       lent);
     const Query query(property, rewards, context);
     if (!lent) require_shown_labels(query, *strategy);

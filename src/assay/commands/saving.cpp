@@ -30,6 +30,7 @@ void spell_options(Findings& findings, const OptionSpelling& spelling) {
   const auto spell = [&](std::string& sentence) { sentence = with_options_spelled(sentence, spelling); };
   for (std::string& note : findings.notes) spell(note);
   for (Result& result : findings.results) spell(result.reason);
+  for (Result& result : findings.results) spell(result.error);
 }
 
 }  // namespace

@@ -59,15 +59,17 @@ std::unique_ptr<System> open_instance(const SystemOptions& options, std::size_t 
   return protocol_system(connect, name, patience);
 }
 
-std::shared_ptr<Runner> open_simulator(const CampaignOptions& options) {
-  if (options.system.simulated)
-    return direct_runner(simulator(options.system.simulated, Random(options.seed)));
+std::shared_ptr<Runner> open_simulator(const CampaignOptions& options, std::vector<Measure>& reported) {
+  const auto play = [&](std::shared_ptr<const Model> model) {
+    if (model->is_timed()) reported = model->alphabet.measures;
+    return direct_runner(simulator(std::move(model), Random(options.seed)));
+  };
+  if (options.system.simulated) return play(options.system.simulated);
   Constants constants = parse_constants(options.constants);
   // This takes out the constants that belong to the property file.
   read_property_options(options.properties, constants);
-  auto model = std::make_shared<const Model>(
-      read_played_model(options.system.simulate, constants, options.system.truth));
-  return direct_runner(simulator(std::move(model), Random(options.seed)));
+  return play(std::make_shared<const Model>(
+      read_played_model(options.system.simulate, constants, options.system.truth)));
 }
 
 }  // namespace
@@ -84,9 +86,10 @@ void check_system_options(const SystemOptions& options) {
   }
 }
 
-std::shared_ptr<Runner> open_runner(const CampaignOptions& options, const std::stop_token& stop) {
+std::shared_ptr<Runner> open_runner(const CampaignOptions& options, const std::stop_token& stop,
+                                    std::vector<Measure>& reported) {
   if (options.system.runner) return options.system.runner;
-  if (options.system.is_simulated()) return open_simulator(options);
+  if (options.system.is_simulated()) return open_simulator(options, reported);
   const Patience patience{std::chrono::duration<double>(options.system.timeout), stop};
   std::vector<std::unique_ptr<System>> systems;
   systems.reserve(options.system.jobs);

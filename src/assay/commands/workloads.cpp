@@ -32,7 +32,8 @@ bool needs_counting(const Query& query, const Alphabet& alphabet) {
   const auto is_measure = [&](const std::string& name) {
     return find_measure(alphabet.measures, name).has_value();
   };
-  return !query.has_objective() || std::ranges::any_of(query.variables(), is_measure) ||
+  return !query.has_objective() || query.compiled().total_bound ||
+         std::ranges::any_of(query.variables(), is_measure) ||
          !query.rewards().among(alphabet.measures).empty();
 }
 

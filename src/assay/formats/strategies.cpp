@@ -12,7 +12,8 @@ namespace {
 
 using nlohmann::json;
 
-/// Version 2 adds weights, `otherwise` and `measures`. A strategy without them is written as version 1.
+/// Version 2 adds weights, `otherwise`, `tick` and `measures`. A strategy without them is written as
+/// version 1.
 constexpr std::uint32_t format_version = 2;
 constexpr std::string_view strategy_format = "assay strategy";
 constexpr std::string_view experiments_format = "assay experiments";
@@ -57,7 +58,8 @@ std::uint32_t least_version(const Strategy& strategy) {
     return std::ranges::any_of(memory.rules,
                                [](const Strategy::Rule& rule) { return !rule.weights.empty(); });
   };
-  const bool is_plain = !strategy.otherwise.exists() && strategy.alphabet.measures.empty() &&
+  const bool is_plain = !strategy.otherwise.exists() && strategy.tick == 0 &&
+                        strategy.alphabet.measures.empty() &&
                         std::ranges::none_of(strategy.memories, has_weights);
   return is_plain ? 1 : 2;
 }
@@ -149,6 +151,8 @@ Strategy read_strategy(const JsonField& root) {
   strategy.start = read_by_output(root["start"], strategy);
   if (root.has("recovery")) strategy.recovery = read_by_output(root["recovery"], strategy);
   if (root.has("otherwise")) strategy.otherwise = MemoryId(root["otherwise"].index(memories.size()));
+  if (root.has("tick")) strategy.tick = root["tick"].number();
+  if (strategy.tick < 0) root["tick"].fail("expected a time above 0");
   if (root.has("measures")) {
     for (const JsonField& name : root["measures"].items())
       strategy.alphabet.measures.push_back({name.text()});
@@ -202,6 +206,7 @@ std::string strategy_json(const Strategy& strategy) {
   add("start", by_output(strategy.start, alphabet));
   add("recovery", by_output(strategy.recovery, alphabet));
   if (strategy.otherwise.exists()) add("otherwise", std::size_t{strategy.otherwise});
+  if (strategy.tick > 0) add("tick", strategy.tick);
   json measures = json::array();
   for (const Measure& measure : alphabet.measures) measures.push_back(measure.name);
   if (!measures.empty()) add("measures", measures);

@@ -105,8 +105,11 @@ Rational exact_state_reward(const Model& model, std::size_t rewards, StateId sta
 Rational exact_choice_reward(const Model& model, std::size_t rewards, ChoiceId choice) {
   const StateId state = owner_of(model.mdp, choice);
   if (const auto sum = written_exit_rate(model, state); sum && !model.rewards[rewards].of_choice.empty()) {
-    const FunctionId rate = model.definitions->numbers.rewards[rewards].of_choice[choice];
-    if (model.definitions->numbers.algebra->is_constant(rate)) return written_value(model, rate) / *sum;
+    const language::Numbers& numbers = model.definitions->numbers;
+    if (rewards < numbers.rewards.size() && choice < numbers.rewards[rewards].of_choice.size()) {
+      const FunctionId rate = numbers.rewards[rewards].of_choice[choice];
+      if (numbers.algebra->is_constant(rate)) return written_value(model, rate) / *sum;
+    }
   }
   return exact_reward(model, rewards, model.rewards[rewards].of_choice, &RewardFunctions::of_choice, choice);
 }

@@ -35,6 +35,9 @@ Expr resolve(const Expr& tree, const Model& model);
 /// The same for a black box.
 Expr resolve(const Expr& tree);
 
+/// The same for a black box that runs in continuous time.
+Expr resolve_in_time(const Expr& tree);
+
 /// Throws if a model whose states show outputs never shows one of the resolved tree's labels or variables.
 void require_shown(const Expr& tree, const Model& model);
 

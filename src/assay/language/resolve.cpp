@@ -94,6 +94,10 @@ Expr resolve(const Expr& tree) {
   return PropertyResolver(nullptr, false).resolve(tree);
 }
 
+Expr resolve_in_time(const Expr& tree) {
+  return resolve(tree, Model{.exit_rate = {1}, .output = {OutputId()}});
+}
+
 Expr resolve_for_outputs(const Expr& tree, const Model& model) {
   return PropertyResolver(&model, model.has_parameters).resolve(tree);
 }

@@ -12,6 +12,7 @@
 #include "assay/report/page/charts.hpp"
 #include "assay/report/page/explorer.hpp"
 #include "assay/report/page/markup.hpp"
+#include "assay/report/ranges.hpp"
 #include "assay/report/strategy_words.hpp"
 #include "assay/report/words.hpp"
 
@@ -40,7 +41,7 @@ std::string facts_html(const Result& result, const Findings& findings) {
   std::string facts;
   if (result.estimate && !std::isnan(result.estimate->value)) {
     const Figures figures(*result.estimate, result.threshold);
-    facts += fact(findings.confidence ? "Estimate" : "Value", figures.value);
+    facts += fact(findings.confidence ? "Estimate" : "Value", value_figure(result));
     if (figures.lower != figures.upper) {
       facts += fact(findings.confidence ? percent(*findings.confidence) + " interval" : "Bounds",
                     figures.lower + " to " + figures.upper);
@@ -65,7 +66,8 @@ std::string result_html(const Result& result, const Findings& findings) {
                  element("p", property, "property") + element("h2", escaped(headline)) +
                      element("p", escaped(value), "lead") +
                      element("p", escaped(grounds_sentence(result)), "grounds") +
-                     facts_html(result, findings) + history_figure(result) + periods_figure(result),
+                     element("pre", escaped(result.error)) + facts_html(result, findings) +
+                     history_figure(result) + periods_figure(result),
                  fmt::format("result {}", word)) +
          '\n';
 }
@@ -188,7 +190,20 @@ std::string changes_html(const Findings& findings) {
   return section("Changes", html);
 }
 
+std::string ranges_html(const Findings& findings) {
+  std::string legend;
+  for (const std::string& line : ranges_legend(findings)) legend += escaped(line) + '\n';
+  std::string rows;
+  for (const std::vector<std::string>& row : ranges_table(findings)) {
+    std::string cells;
+    for (const std::string& cell : row) cells += element(rows.empty() ? "th" : "td", escaped(cell));
+    rows += element("tr", cells);
+  }
+  return section("Values", range_figures(findings) + element("pre", legend) + element("table", rows));
+}
+
 std::string summary_html(const Findings& findings) {
+  if (properties_in_ranges(findings) > 0) return ranges_html(findings);
   std::string html;
   for (const Result& result : findings.results) html += result_html(result, findings);
   for (const Result& result : findings.results) html += failures_html(result, findings);

@@ -39,6 +39,11 @@ Json result_json(const Result& result) {
   Json object;
   object["property"] = result.property;
   if (!result.name.empty()) object["name"] = result.name;
+  for (const auto& [name, value] : result.constants) {
+    const bool is_whole = value == std::floor(value) && std::abs(value) <= INT32_MAX;
+    object["constants"][name] = is_whole ? Json(static_cast<int>(value)) : Json(value);
+  }
+  if (!result.error.empty()) object["error"] = result.error;
   if (result.verdict) object["verdict"] = verdict_word(*result.verdict);
   if (result.basis) object["basis"] = basis_word(*result.basis);
   set(object, "p_holds", result.p_holds);
@@ -46,6 +51,7 @@ Json result_json(const Result& result) {
   if (result.truth) object["value"] = *result.truth;
   if (result.estimate) set(object, result.truth ? "quantity" : "value", *result.estimate);
   set(object, "threshold", result.threshold);
+  set(object, "shortfall", result.shortfall);
   if (!result.reason.empty()) object["reason"] = result.reason;
   if (result.further_steps) object["further_steps"] = *result.further_steps;
   if (const auto& tried = result.tried) {

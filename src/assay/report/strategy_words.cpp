@@ -114,7 +114,10 @@ class Narrator {
       timed = timed.first(timed.size() - 1);
     std::vector<std::string> later;
     for (const Strategy::Rule& rule : timed.subspan(1, std::min(timed.size(), most_listed) - 1)) {
-      later.push_back(fmt::format("after {}, {}", counted(rule.from_time, "step"), send(rule.inputs)));
+      later.push_back(fmt::format("after {}, {}",
+                                  strategy_.tick > 0 ? "time " + rounded(rule.from_time * strategy_.tick)
+                                                     : counted(rule.from_time, "step"),
+                                  send(rule.inputs)));
     }
     if (timed.size() > most_listed) later.emplace_back("and so on");
     return later.empty() ? send(timed[0].inputs)

@@ -10,6 +10,7 @@
 #include "assay/base/text.hpp"
 #include "assay/model/output.hpp"
 #include "assay/report/numbers.hpp"
+#include "assay/report/ranges.hpp"
 #include "assay/report/strategy_words.hpp"
 #include "assay/report/words.hpp"
 
@@ -74,6 +75,8 @@ void append_result(std::string& text, const Result& result, const Findings& find
     text += "  ";
   }
   text += fmt::format("{}{}{}\n", result.name, result.name.empty() ? "" : ": ", result.property);
+  if (!result.error.empty())
+    text += fmt::format("  Not answered: {}\n", replaced(result.error, "\n", "\n  "));
   append_wrapped(text, 2, verdict_sentence(result, findings));
   append_wrapped(text, 2, value_sentence(result, findings));
   append_wrapped(text, 2, grounds_sentence(result));
@@ -117,9 +120,26 @@ void append_changes(std::string& text, const Findings& findings) {
     append_wrapped(text, 2, "The JSON and the report have the rest.");
 }
 
+std::string ranges_text(const Findings& findings) {
+  std::string text;
+  for (const std::string& line : ranges_legend(findings)) text += line + '\n';
+  const auto rows = ranges_table(findings);
+  std::vector<std::size_t> widths(rows.front().size());
+  for (const auto& row : rows) {
+    for (std::size_t at = 0; at < row.size(); ++at) widths[at] = std::max(widths[at], row[at].size());
+  }
+  for (const auto& row : rows) {
+    text += '\n';
+    for (std::size_t at = 0; at < row.size(); ++at)
+      text += fmt::format("{:<{}}", row[at], at + 1 < row.size() ? widths[at] + 2 : 1);
+  }
+  return text + '\n';
+}
+
 }  // namespace
 
 std::string findings_text(const Findings& findings) {
+  if (properties_in_ranges(findings) > 0) return printable(ranges_text(findings));
   std::string text;
   for (const Result& result : findings.results) {
     append_result(text, result, findings);

@@ -30,6 +30,7 @@ struct Question {
       quantity = tree->op == Op::probability ? "probability" : "expected reward";
       if (tree->operands[0]->op == Op::long_run)
         quantity = tree->op == Op::probability ? "long-run share" : "long-run mean";
+      if (tree->details->counts_time) quantity = "expected time";
       direction = tree->details->direction;
       if (tree->details->threshold) relation = tree->details->relation;
     } catch (const InputError&) {
@@ -121,6 +122,17 @@ std::string verdict_sentence(const Result& result, const Findings& findings) {
                      finding.empty() ? "" : ": ", finding);
 }
 
+std::string value_figure(const Result& result) {
+  const std::string value = Figures(*result.estimate, result.threshold).value;
+  const Question question(result.property);
+  if (!result.truth || !result.threshold || !question.relation || value != rounded(*result.threshold))
+    return value;
+  const bool allows_equality = question.relation == Op::less_equal || question.relation == Op::greater_equal;
+  if (*result.truth == allows_equality) return value;
+  if (result.shortfall) return fmt::format("{} - {}", value, rounded(*result.shortfall, 3));
+  return fmt::format("just {} {}", *result.truth == question.is_upper_limit() ? "below" : "above", value);
+}
+
 std::string value_sentence(const Result& result, const Findings& findings) {
   if (!result.estimate) return {};
   const Question question(result.property);
@@ -140,7 +152,7 @@ std::string value_sentence(const Result& result, const Findings& findings) {
                        interval);
   }
   std::string text = fmt::format("{} {} is {}{}", opening(question, findings), question.quantity,
-                                 findings.confidence ? "about " : "", figures.value);
+                                 findings.confidence ? "about " : "", value_figure(result));
   if (!interval.empty()) text += fmt::format(" ({})", interval);
   return text + '.';
 }

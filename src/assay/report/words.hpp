@@ -20,6 +20,8 @@ const Result* featured_result(const Findings& findings);
 
 /// `The requirement is not met: the probability can be above 0.05.`
 std::string verdict_sentence(const Result& result, const Findings& findings);
+/// The value alone. One that a known model's verdict sets apart from the threshold never reads like it.
+std::string value_figure(const Result& result);
 /// The value and its interval.
 std::string value_sentence(const Result& result, const Findings& findings);
 /// What the verdict rests on, or what it would take to get one.

@@ -8,6 +8,8 @@
 
 #include "assay/base/random.hpp"
 #include "assay/base/text.hpp"
+#include "assay/model/output.hpp"
+#include "assay/model/strategy_clock.hpp"
 
 namespace assay {
 namespace {
@@ -62,10 +64,12 @@ void require_output(std::string_view reply, bool is_of_reset) {
 struct Follower {
   const Strategy* strategy = nullptr;
   MemoryId memory;
-  std::uint32_t time = 0;
+  StrategyClock clock;
   std::vector<InputId> refused;  ///< Since the last step that the system took.
 
-  const Strategy::Rule* rule() const { return memory.exists() ? strategy->rule_at(memory, time) : nullptr; }
+  const Strategy::Rule* rule() const {
+    return memory.exists() ? strategy->rule_at(memory, clock.now) : nullptr;
+  }
   bool has_inputs_left() const { return refused.size() < strategy->alphabet.inputs.size(); }
 };
 
@@ -91,7 +95,7 @@ class Player {
     }
     if (continues) {
       leader_.memory = before->memory;
-      leader_.time = before->time;
+      leader_.clock.now = before->time;
     }
     follow_strategy();
     for (const InputId input : experiment_.suffix) {
@@ -122,7 +126,7 @@ class Player {
 
   void store(Continuation& continuation) const {
     continuation.memory = leader_.memory;
-    continuation.time = leader_.time;
+    continuation.time = leader_.clock.now;
     for (const std::string& output : transcript_.outputs | std::views::reverse) {
       if (output == disabled_reply || output == continued_reply) continue;
       continuation.output = transcript_.failure ? "" : output;
@@ -189,7 +193,8 @@ class Player {
     if (reply == disabled_reply) return follower.refused.push_back(input);
     follower.refused.clear();
     follower.memory = follower.strategy->after(follower.memory, {input, id_for(follower, reply)});
-    ++follower.time;
+    const Strategy& strategy = *follower.strategy;
+    follower.clock.advance(strategy, strategy.tick > 0 ? shown_number(reply, time_measure).value_or(0) : 0);
   }
 
   OutputId id_for(const Follower& follower, std::string_view reply) {

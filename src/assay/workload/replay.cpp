@@ -7,6 +7,7 @@
 #include <set>
 
 #include "assay/base/error.hpp"
+#include "assay/model/strategy_clock.hpp"
 
 namespace assay {
 namespace {
@@ -82,10 +83,13 @@ class Replay : public Inquiry {
     MemoryId memory = strategy_->after_reset(in_strategy(run.initial));
     bool is_surprised = !memory.exists();
     std::set<InputId> refused;
-    std::uint32_t time = 0;
-    for (const auto [input, output] : run.steps) {
+    StrategyClock clock;
+    const std::size_t measures = alphabet_.measures.size();
+    const std::optional<std::size_t> time = find_measure(alphabet_.measures, time_measure);
+    for (std::size_t position = 0; const auto [input, output] : run.steps) {
+      ++position;
       if (refused.empty() && memory.exists() &&
-          !std::ranges::contains(strategy_->inputs_at(memory, time), input))
+          !std::ranges::contains(strategy_->inputs_at(memory, clock.now), input))
         throw InputError(
             "the log holds a run that this strategy did not make: give each strategy its own log");
       if (output == disabled_output) {
@@ -100,15 +104,15 @@ class Replay : public Inquiry {
       is_surprised = is_surprised || !is_expected;
       memory = strategy_->after(memory, step);
       refused.clear();
-      ++time;
+      clock.advance(*strategy_, time ? run.measured[position * measures + *time] : 0);
     }
     if (is_surprised) ++surprised_;
     if (run.died) return Ending::cut_off;
-    const Strategy::Rule* const rule = memory.exists() ? strategy_->rule_at(memory, time) : nullptr;
+    const Strategy::Rule* const rule = memory.exists() ? strategy_->rule_at(memory, clock.now) : nullptr;
     const std::size_t tries =
         rule != nullptr && !rule->weights.empty() ? rule->inputs.size() : alphabet_.inputs.size();
     if (refused.size() == tries) return Ending::halted;
-    const bool is_finished = memory.exists() && strategy_->inputs_at(memory, time).empty();
+    const bool is_finished = memory.exists() && strategy_->inputs_at(memory, clock.now).empty();
     if (!is_finished) ++cut_off_;
     // After a surprise, the model's word that nothing can change is not to be trusted.
     return is_finished && !is_surprised ? Ending::finished : Ending::cut_off;

@@ -57,6 +57,10 @@ Workload parse_workload(const std::string& text) {
                        (text != "uniform" && !text.contains('=') && std::filesystem::is_regular_file(text));
   Strategy strategy;
   if (text != "uniform") strategy = is_file ? parse_strategy(read_text(text)) : weighted_inputs(text);
+  const auto changes = [](const Strategy::Memory& memory) { return memory.rules.size() > 1; };
+  if (strategy.tick > 0 && std::ranges::any_of(strategy.memories, changes))
+    throw InputError(text +
+                     " goes by the time that has passed, which a workload cannot: play it with replay");
   return {.strategy = std::make_shared<const Strategy>(std::move(strategy)), .text = text};
 }
 

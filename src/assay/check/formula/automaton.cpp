@@ -121,6 +121,15 @@ PathFormula reward_formula(const Expr& path) {
 
 std::optional<std::uint32_t> steps_to_decide(const Automaton& automaton) {
   if (automaton.horizon) return automaton.horizon;
+  if (!automaton.parts.empty()) {
+    std::uint32_t most = 0;
+    for (const Automaton& part : automaton.parts) {
+      const std::optional<std::uint32_t> steps = steps_to_decide(part);
+      if (!steps) return std::nullopt;
+      most = std::max(most, *steps);
+    }
+    return most;
+  }
   Mdp graph;
   StateSet is_open;
   for (const Automaton::State& state : automaton.states) {
@@ -143,7 +152,8 @@ std::optional<std::uint32_t> steps_to_decide(const Automaton& automaton) {
 
 bool accepts_repeating(const Automaton& automaton, std::uint32_t state, Letter letter,
                        std::optional<std::uint32_t> steps) {
-  const std::size_t size = automaton.states.size();
+  std::size_t size = automaton.parts.empty() ? automaton.states.size() : 0;
+  for (const Automaton& part : automaton.parts) size = std::max(size, part.states.size());
   for (std::size_t step = 0; step < std::min<std::size_t>(size, steps.value_or(size)); ++step) {
     state = automaton.after(state, letter);
   }

@@ -45,13 +45,26 @@ struct Automaton {
   /// A path that is still open after this many steps counts as open for ever.
   std::optional<std::uint32_t> horizon;
 
+  /// If there are any, they run side by side, and states have no edges: n goals would need 3^n. A state's
+  /// number has a digit for each part, which counts that part's states but its last. When a part gets there,
+  /// the whole goes to its own last state.
+  std::vector<Automaton> parts;
+
   std::uint32_t after(std::uint32_t state, Letter letter) const {
+    if (!parts.empty()) return after_in_parts(state, letter);
     for (const Edge& edge : states[state].edges) {
       if ((letter & (edge.present | edge.absent)) == edge.present) return edge.to;
     }
     return state;
   }
+
+ private:
+  std::uint32_t after_in_parts(std::uint32_t state, Letter letter) const;
 };
+
+/// For a conjunction, where `fatal` is `fails`, or a disjunction. Nothing unless the paths that stay open in
+/// a part all go the same way, or if there would be too many states.
+std::optional<Automaton> side_by_side(const std::vector<Automaton>& parts, Automaton::Outlook fatal);
 
 /// `stay U goal` within some steps, or its negation. The atoms are `stay` and then `goal`.
 struct PlainUntil {

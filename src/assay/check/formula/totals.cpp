@@ -32,7 +32,8 @@ void require_known_amounts(const Compiled& compiled, const Model& model, const R
   if (rewards.has_negative())
     refuse("a bound needs a total that never falls, but this reward can be negative");
   const std::optional<std::size_t> structure = reward_structure(compiled, model);
-  if (structure && model.definitions && model.definitions->numbers.rewards[*structure].is_averaged) {
+  if (structure && model.definitions && *structure < model.definitions->numbers.rewards.size() &&
+      model.definitions->numbers.rewards[*structure].is_averaged) {
     refuse(
         "a bound needs to know what each step earns, but this dtmc has a state where it picks at random "
         "among "

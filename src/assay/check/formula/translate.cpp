@@ -27,6 +27,8 @@ constexpr unsigned max_trial_states = 30'000;
 /// An automaton that grows by less for one more step of delay is not taken to grow exponentially.
 constexpr double explosive_growth = 1.25;
 
+constexpr std::size_t most_parts_at_once = 6;
+
 using spot::formula;
 
 /// Turns a path formula into Spot's, whose propositions are named by their atoms' numbers.
@@ -229,6 +231,27 @@ spot::twa_graph_ptr deterministic_automaton(const formula& written) {
   return translator.run(written);
 }
 
+/// Spot's automaton is the smallest, and knows at once when parts contradict each other. But its edges triple
+/// with each goal of `(F a) & (F b) & ...`, so many parts are translated one by one.
+Automaton automaton_of(const formula& written) {
+  const auto is_endless = [](formula part) {
+    bool found = false;
+    part.traverse([&](const formula& inner) {
+      return found = found || inner.is(spot::op::U, spot::op::R) || inner.is(spot::op::F, spot::op::G);
+    });
+    return found;
+  };
+  std::size_t endless = 0;
+  for (const formula& part : written) endless += is_endless(part) ? 1 : 0;
+  if (written.is(spot::op::And, spot::op::Or) && endless > most_parts_at_once) {
+    std::vector<Automaton> parts;
+    for (const formula& part : written) parts.push_back(convert(deterministic_automaton(part)));
+    const auto fatal = written.is(spot::op::And) ? Automaton::Outlook::fails : Automaton::Outlook::holds;
+    if (std::optional<Automaton> whole = side_by_side(parts, fatal)) return *std::move(whole);
+  }
+  return convert(deterministic_automaton(written));
+}
+
 /// `G (a => F=30 b)` must remember which of the last 30 steps had `a`. Spot can be neither limited nor
 /// stopped on its way to such an automaton, so this watches it grow with the delay, and refuses in time.
 void try_shorter_delays(const Expr& path, Timing timing, std::uint32_t longest_delay) {
@@ -257,7 +280,7 @@ PathFormula translate(const Expr& path, Timing timing) {
   const formula written = writer.write(path, false);
   try {
     if (writer.longest_delay > 2 * first_trial_delay) try_shorter_delays(path, timing, writer.longest_delay);
-    return {std::move(writer.atoms), convert(deterministic_automaton(written))};
+    return {std::move(writer.atoms), automaton_of(written)};
   } catch (const std::runtime_error& error) {
     throw InputError(path->where, fmt::format("this formula is too complex: {}", error.what()));
   }

@@ -22,7 +22,7 @@ Expr Resolver::resolve(const Expr& tree) {
   if (tree->op == Op::constant) return as_constant(resolve(tree->operands[0]), tree->type);
   Expression node = with_parts(*tree, [this](const Expr& part) { return resolve(part); });
   node.op = renamed_function(node.op);
-  if (node.details && !needs_checker(node.op) && !node.details->names_steps) {
+  if (node.details && !node.details->names_steps) {
     Details details = *node.details;
     details.clock = clock_for(details.clock);
     node.details = std::make_shared<const Details>(std::move(details));

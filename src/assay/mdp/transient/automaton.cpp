@@ -61,7 +61,7 @@ class SpanSolver {
     for (long double done = 0;;) {
       const auto left = static_cast<double>(ticks_ - done);
       improve(done > 0 ? &solution.switches : nullptr, left / rate_);
-      if (left <= 0) break;
+      if (left <= 0 || skip_if_steady(left)) break;
       span = advance(std::min({left, 16 * span, longest}));
       done = span == left ? ticks_ : done + span;
     }
@@ -157,6 +157,23 @@ class SpanSolver {
     return count;
   }
 
+  /// Once a tick adds the same to every value, but for the noise that is allowed for anyway, so does each
+  /// later one. Where a run can settle, that amount is 0.
+  bool skip_if_steady(double ticks) {
+    std::vector<double>& values = powers_[0];
+    const auto rise = [&](StateId state) {
+      return timed_.exit_rate[state] * (worth(policy_[state], values) - values[state]) / rate_;
+    };
+    const double common = can_settle_ || lasting_.empty() ? 0 : rise(lasting_.front());
+    const auto is_steady = [&](StateId state) {
+      return std::abs(rise(state) - common) <= noise(values[state]) / 2;
+    };
+    if (!std::ranges::all_of(lasting_, is_steady)) return false;
+    for (const StateId state : lasting_) values[state] += common * ticks;
+    close(values);
+    return true;
+  }
+
   /// A gain over time is a power series. It stays below 0 up to `span` if each partial sum there does.
   static bool stays_negative(const std::vector<double>& terms, double span) {
     double sum = 0;
@@ -203,6 +220,7 @@ class SpanSolver {
   double sign_;
   double rounding_;
   bool is_signed_ = problem_.is_signed();
+  bool can_settle_ = std::ranges::contains(problem_.settled, true);
   std::vector<StateId> lasting_;
   std::vector<StateId> choosing_;
   Components instants_;

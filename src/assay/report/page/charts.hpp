@@ -20,6 +20,9 @@ std::string quantile_figures(const Findings& findings);
 /// Where the first property holds, with the posterior over it if there is one.
 std::string space_figures(const Findings& findings);
 
+/// Each property's value over the constant that has the most values. There must be ranges.
+std::string range_figures(const Findings& findings);
+
 /// The posterior of each parameter.
 std::string marginal_figures(const Findings& findings);
 
