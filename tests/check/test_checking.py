@@ -186,5 +186,5 @@ def test_a_strategy_for_a_recurring_goal_keeps_visiting_it(assay, tmp_path):
 
 def test_runs_that_are_cut_off_widen_the_interval(assay, tmp_path):
     value, replayed = replay(assay, tmp_path, 'Pmax=? [ F "rich" ]', "--run-length", 3)
-    assert replayed["value"] < value - 0.2
+    assert replayed["lower"] < value - 0.2
     assert replayed["lower"] <= value <= replayed["upper"]

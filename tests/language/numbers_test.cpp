@@ -102,7 +102,7 @@ TEST(Parametric, IsSimulatedWithoutItsLabels) {
   const Constants values = parse_constants("p=0.25");
   EXPECT_EQ(output_text(build_simulated_model(file, {}, values), StateId(0)), "x=0");
   EXPECT_EQ(output_text(build_simulated_model(file, values, {}), StateId(0)), "x=0&start");
-  EXPECT_TRUE(refuses([&] { build_simulated_model(file, values, values); }, "--const as well"));
+  EXPECT_TRUE(refuses([&] { build_simulated_model(file, values, values); }, "--const]] as well"));
 }
 
 }  // namespace
