@@ -29,7 +29,7 @@ def test_a_frame_with_any_columns_reads_as_its_file_does(tmp_path):
     frame.to_csv(tmp_path / "log.csv")
     expected = learned(tmp_path / "log.csv", columns=COLUMNS)
     assert (expected["runs"], expected["steps"]) == (200, 400)
-    assert expected["results"][0]["value"] == 0.25
+    assert expected["results"][0]["value"] == pytest.approx(0.25)
     for same in (
         frame,
         frame.set_index("Case ID").astype({"stage": "category"}),

@@ -62,8 +62,11 @@ void save_findings(Findings& findings, const CommonOptions& options, double seco
       if (!first_error) first_error = std::current_exception();
     }
   };
-  attempt(can_save(save.model, findings.model.get(), "model"),
-          [&] { write_model(save.model, *findings.model); });
+  attempt(can_save(save.model, findings.model.get(), "model"), [&] {
+    write_model(save.model, *findings.model);
+    for (const std::string& warning : export_warnings(save.model, *findings.model))
+      options.callbacks.warn(warning);
+  });
   attempt(can_save(save.strategy, strategy, "strategy"),
           [&] { write_whole(save.strategy, strategy_json(*strategy)); });
   attempt(!save.report.empty(), [&] { write_whole(save.report, findings_html(findings, save.command)); });

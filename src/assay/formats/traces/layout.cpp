@@ -290,7 +290,9 @@ TraceLayout check_layout(Rows& preview, const TraceOptions& options, const Alpha
     refuse("the lines start with ids or times, like the rows of a table: use a header and [[--columns]]");
   }
   if (std::ranges::all_of(sample.runs, [](const Cells& run) { return run.size() == 1; })) {
-    refuse("every line is a single symbol: use [[--separator]] if it is not commas that part them");
+    refuse(
+        "every line is a single symbol: use [[--columns output=NAME]] if they are one run under a header, "
+        "[[--separator]] if it is not commas that part them");
   }
   if (starts_with_title(sample.runs)) {
     refuse(
