@@ -7,11 +7,12 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from speed import batches, campaigns, checking, clock, growth, page, recorded, sizes, threads
+from speed import batches, campaigns, checking, clock, growth, logs, page, recorded, sizes, threads
 from speed.bench import WORK, Bench, Race, Section, Target
 
 PARTS: dict[str, Callable[[Bench], Section]] = {
     "recorded": recorded.measure,
+    "logs": logs.measure,
     "checking": checking.measure,
     "batches": batches.measure,
     "campaigns": campaigns.measure,

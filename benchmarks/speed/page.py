@@ -29,7 +29,7 @@ def stamp(bench: Bench, has_peer: bool, load: float) -> str:
     ]
     text = f"Measured on {datetime.now(UTC):%Y-%m-%d}: {', '.join(hardware)}; load average {load:.1f}."
     if has_peer:
-        versions = " and ".join((PEERS / "requirements.txt").read_text().split()).replace("==", " ")
+        versions = ", ".join((PEERS / "requirements.txt").read_text().split()).replace("==", " ")
         when = ", from an earlier run on the same machine and inputs" if bench.has_reused else ""
         text += f" Peers: {versions}{when}, capped at {bench.cap} s."
     return text
