@@ -27,7 +27,7 @@ def events() -> Iterator[list[str]]:
     rng, sessions = Random(1), dict[int, tuple[str, int]]()
     for row in range(BLOCK):
         slot = rng.randrange(OPEN_SESSIONS)
-        name, step = sessions.pop(slot, None) or (f"DAY-{rng.getrandbits(100):025x}", 0)
+        name, step = sessions.pop(slot, (f"DAY-{rng.getrandbits(100):025x}", 0))
         if step + 1 < len(SESSION):
             sessions[slot] = name, step + 1
         time = f"DAYT{row // 6000:02}:{row // 100 % 60:02}:{row // 2 % 50:02}.{row % 2 * 500:03}Z"
@@ -54,7 +54,8 @@ def as_xes() -> tuple[str, str, str]:
     traces: dict[str, str] = {}
     for time, session, action, status, ms, host, *_ in events():
         traces[session] = traces.get(session, "") + (
-            f'<event>\n<string key="action" value="{action}"/>\n<string key="concept:name" value="{status}"/>\n'
+            f'<event>\n<string key="action" value="{action}"/>\n'
+            f'<string key="concept:name" value="{status}"/>\n'
             f'<date key="time:timestamp" value="{time}"/>\n'
             f'<string key="org:resource" value="{host}"/>\n'
             f'<float key="ms" value="{ms}"/>\n</event>\n'

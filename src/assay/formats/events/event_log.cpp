@@ -99,7 +99,8 @@ void EventLog::add_time(std::string_view text) {
   if (text.empty()) return;
   if (events_.times.size() < events_.steps.size())
     throw InputError("this event has a time, but earlier ones lack it");
-  const std::string_view number_or_date = with_point(text, time_field);
+  const std::string_view number_or_date =
+      events_.time_kind == EventTime::Kind::number ? with_point(text, time_field) : text;
   const auto [nanoseconds, kind] = parse_event_time(number_or_date, columns_.time_digits);
   if (events_.times.empty()) events_.time_kind = kind;
   if (kind != events_.time_kind) {

@@ -85,7 +85,7 @@ class TimeText {
     return !is_broken_ && accept("-/.");
   }
 
-  [[noreturn]] void fail(std::string_view fault) const {
+  [[noreturn, gnu::noinline]] void fail(std::string_view fault) const {
     throw InputError(fmt::format("the time '{}' {}", abridged(whole_), fault));
   }
 
@@ -109,7 +109,12 @@ class TimeText {
   int digits(int least, int most) {
     int value = 0;
     int count = 0;
-    for (; count < most && at_digit(); ++count, rest_.remove_prefix(1)) value = value * 10 + (peek() - '0');
+    for (const char byte : rest_.substr(0, most)) {
+      if (byte < '0' || byte > '9') break;
+      value = value * 10 + (byte - '0');
+      ++count;
+    }
+    rest_.remove_prefix(count);
     is_broken_ |= count < least;
     return value;
   }
@@ -168,7 +173,7 @@ class TimeText {
 
 }  // namespace
 
-EventTime parse_event_time(std::string_view text, int unit_digits) {
+[[gnu::flatten]] EventTime parse_event_time(std::string_view text, int unit_digits) {
   if (const auto date = TimeText(text).date()) return *date;
   if (const auto number = TimeText(text).number(unit_digits)) return *number;
   TimeText unknown(text);
