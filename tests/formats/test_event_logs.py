@@ -50,6 +50,14 @@ def test_one_log_gives_one_result_from_files_gzip_and_pipes(assay, tmp_path):
         assert json.loads(learn(assay, "-", "--columns", COLUMNS, piped=piped).stdout) == expected
 
 
+def test_a_deadline_is_met_to_the_digit(assay):
+    rows = "".join(f"{job},a,1772352000\n{job},b,1772352000.1\n{job},c,1772352000.3\n" for job in range(200))
+    deadlines = [f'--property=P>=0.5 [ F{{"time"}}{bound} "c" ]' for bound in ("<=0.3", "<0.3", "<=0.2999")]
+    words = ["--traces", "-", "--columns", COLUMNS, "--ends", "complete", *deadlines]
+    found = assay.json("verify", *words, input="job,stage,at\n" + rows)
+    assert [result["verdict"] for result in found["results"]] == ["holds", "fails", "fails"]
+
+
 def test_gzip_that_is_cut_off_or_damaged_is_refused(assay):
     whole = gzip.compress(as_csv(jobs()).encode())
     for piped, cause in ((whole[:-200], b"cut off"), (whole[:-8] + bytes(8), b"damaged")):

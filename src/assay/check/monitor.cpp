@@ -72,6 +72,7 @@ class Monitor::Judge {
     if (is_over()) return;
     earned_ = measured_ + (earns_ ? last_.reward * lasted + reader_.reward_of_input(input) : 0);
     total_ += earned_;
+    if (earned_ != 0 && compiled_.total_bound) meet_bound_exactly();
     ++time_;
     enter(reader_.step(input, output, measured));
   }
@@ -125,6 +126,14 @@ class Monitor::Judge {
 
   std::optional<std::uint32_t> steps_left() const {
     return automaton_.horizon ? std::optional(*automaton_.horizon - time_) : std::nullopt;
+  }
+
+  /// Steps of 0.1 and 0.2 s meet a deadline of 0.3 s, though their sum as doubles passes it.
+  void meet_bound_exactly() {
+    constexpr double rounding = 1e-13;
+    for (const double end : {compiled_.total_bound->least, compiled_.total_bound->most}) {
+      if (std::abs(total_ - end) < rounding * std::abs(total_)) total_ = end;
+    }
   }
 
   /// The goal counts only while the total is within its bound, and the run has missed it once that is passed.
