@@ -117,7 +117,7 @@ def test_runs_read_the_same_from_files_lists_and_frames():
     frame = pd.DataFrame(steps, columns=["Run", "input", "output"]).assign(step=1)
     expected = assay.learn("runs.csv", LOST).to_dict()
     for traces in ([Path("runs.csv")], runs, iter(paired), frame, frame.set_index("Run"), pd.DataFrame(runs)):
-        assert assay.learn(traces, LOST).to_dict() == expected
+        assert assay.learn(traces, LOST, ends="cut").to_dict() == expected
     assert assay.learn(runs, test=paired).to_dict()["test"] == assay.learn(runs, test=frame).to_dict()["test"]
     assert assay.learn(Link(), traces=frame, budget=100).steps == 1100
 

@@ -2,6 +2,7 @@
 
 #include "assay/commands/black_box.hpp"
 #include "assay/commands/commands.hpp"
+#include "assay/commands/reading.hpp"
 #include "assay/commands/saving.hpp"
 #include "assay/commands/test_runs.hpp"
 #include "assay/commands/workloads.hpp"
@@ -21,6 +22,13 @@ TestRuns held_out_runs(const LearnOptions& options) {
                         parse_measures(options.measures));
 }
 
+/// Only a declared `time` asks for them: an event log has one in any case.
+bool saves_rates(const LearnOptions& options) {
+  const std::optional<ModelFormat> format = format_by_name(options.save.model);
+  return (format == ModelFormat::prism || format == ModelFormat::drn) &&
+         find_measure(parse_measures(options.measures), time_measure);
+}
+
 }  // namespace
 
 Findings learn(const LearnOptions& given) {
@@ -33,7 +41,8 @@ Findings learn(const LearnOptions& given) {
       std::unique_ptr<Merger> merger = pooling_merger(options);
       if (!options.absorbing.empty())
         merger = with_absorbing(std::move(merger), Absorbing(options.absorbing));
-      return learning_inquiry(shown, asked, terms, std::move(merger), chosen_design(options, asked), test);
+      return learning_inquiry(shown, asked, terms, std::move(merger), chosen_design(options, asked), test,
+                              saves_rates(options));
     };
     check_workload_options(options, questions, alphabet);
     // Where it can choose the runs, a model gets more from each than counting does.

@@ -9,6 +9,7 @@
 #include "assay/learn/endings.hpp"
 #include "assay/learn/measurements.hpp"
 #include "assay/learn/posterior/estimation.hpp"
+#include "assay/learn/rates.hpp"
 #include "assay/learn/seen.hpp"
 #include "assay/system/play.hpp"
 
@@ -34,12 +35,13 @@ Estimate to_estimate(const ValueEstimate& estimate) {
 class Learning final : public Inquiry {
  public:
   Learning(const Alphabet& alphabet, Questions questions, Terms terms, std::unique_ptr<Merger> merger,
-           std::unique_ptr<Design> design, TestRuns test)
+           std::unique_ptr<Design> design, TestRuns test, bool wants_rates)
       : questions_(std::move(questions)),
         terms_(std::move(terms)),
         learner_(alphabet, std::move(merger)),
         design_(std::move(design)),
         test_(std::move(test)),
+        wants_rates_(wants_rates),
         histories_(questions_.queries.size()) {}
 
   void observe(const Run& run, std::span<const Stake> /*stakes*/) override {
@@ -100,6 +102,7 @@ class Learning final : public Inquiry {
     }
     mark_ends(test_.runs, test_.alphabet, learner_.alphabet());
     if (!test_.runs.empty()) findings.fit = fit_of(labelled.model, test_);
+    if (wants_rates_) findings.notes.append_range(add_rates(labelled.model, learner_.runs()));
     findings.model = std::make_shared<const Model>(std::move(labelled.model));
     return findings;
   }
@@ -197,6 +200,7 @@ class Learning final : public Inquiry {
   Learner learner_;
   std::unique_ptr<Design> design_;
   TestRuns test_;
+  bool wants_rates_;
   std::vector<std::vector<EstimateAt>> histories_;  ///< By query.
   std::size_t recorded_at_ = 0;
   std::size_t least_batch_ = batch_steps(0);
@@ -208,9 +212,9 @@ class Learning final : public Inquiry {
 
 std::unique_ptr<Inquiry> learning_inquiry(const Alphabet& alphabet, Questions questions, Terms terms,
                                           std::unique_ptr<Merger> merger, std::unique_ptr<Design> design,
-                                          TestRuns test) {
+                                          TestRuns test, bool wants_rates) {
   return std::make_unique<Learning>(alphabet, std::move(questions), std::move(terms), std::move(merger),
-                                    std::move(design), std::move(test));
+                                    std::move(design), std::move(test), wants_rates);
 }
 
 }  // namespace assay

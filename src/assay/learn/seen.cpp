@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <optional>
 
 #include "assay/base/error.hpp"
 
@@ -46,14 +47,12 @@ class OutputsApart final : public Merger {
   std::unique_ptr<Merger> merger_;
 };
 
-/// The state that it leads to. Nothing if the model has no such step, as past an absorbing output.
-StateId count_step(Model& model, StateId state, Step step) {
+/// None if the model has no such step, as past an absorbing output.
+std::optional<std::size_t> transition_of(const Model& model, StateId state, Step step) {
   for (const ChoiceId choice : model.mdp.choices(state)) {
     if (model.input[choice] != step.input) continue;
     for (const std::size_t transition : model.mdp.transitions(choice)) {
-      if (model.output[model.mdp.target[transition]] != step.output) continue;
-      ++model.counts[transition];
-      return model.mdp.target[transition];
+      if (model.output[model.mdp.target[transition]] == step.output) return transition;
     }
   }
   return {};
@@ -102,16 +101,27 @@ std::unique_ptr<Merger> keeping_outputs_apart(std::unique_ptr<Merger> merger) {
   return std::make_unique<OutputsApart>(std::move(merger));
 }
 
-void count_seen(Model& model, const RunStore& runs) {
-  std::ranges::fill(model.counts, 0);
+void for_each_transition(const Model& model, const RunStore& runs,
+                         const std::function<void(StateId, std::size_t, std::span<const double>)>& visit) {
   std::vector<StateId> start_of(model.alphabet.outputs.size());
   for (const Start& start : model.starts) start_of[model.output[start.state]] = start.state;
   for (std::size_t index = 0; index < runs.run_count(); ++index) {
-    StateId state = start_of[runs[index].initial];
-    for (const Step step : runs[index].steps) {
-      if (state.exists() && step.output != disabled_output) state = count_step(model, state, step);
+    const RunView run = runs[index];
+    StateId state = start_of[run.initial];
+    for (std::size_t at = 0; at < run.steps.size(); ++at) {
+      if (run.steps[at].output == disabled_output) continue;
+      const std::optional<std::size_t> transition = transition_of(model, state, run.steps[at]);
+      if (!transition) break;
+      visit(state, *transition, run.measured_at(at + 1));
+      state = model.mdp.target[*transition];
     }
   }
+}
+
+void count_seen(Model& model, const RunStore& runs) {
+  std::ranges::fill(model.counts, 0);
+  for_each_transition(model, runs,
+                      [&](StateId, std::size_t transition, auto) { ++model.counts[transition]; });
 }
 
 }  // namespace assay

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <span>
 
 #include "assay/learn/learner.hpp"
 #include "assay/model/model.hpp"
@@ -19,6 +21,11 @@ Hypothesis outputs_apart(const Hypothesis& pooled, const RunStore& runs, TriedRo
 
 /// As `merger`, with its outputs apart and their own counts.
 std::unique_ptr<Merger> keeping_outputs_apart(std::unique_ptr<Merger> merger);
+
+/// Calls `visit` with each step of `runs` that a model learned from them has, as the state before it and the
+/// transition, and with its measurements.
+void for_each_transition(const Model& model, const RunStore& runs,
+                         const std::function<void(StateId, std::size_t, std::span<const double>)>& visit);
 
 /// Sets the counts of a model learned from `runs` to how often each transition itself was taken.
 void count_seen(Model& model, const RunStore& runs);
