@@ -27,5 +27,6 @@ def test_times_that_fit_no_rate_are_named(assay, tmp_path):
     words = ["learn", tmp_path / "runs.csv", "--measure", "time", "-o", tmp_path / "m.prism"]
     (note,) = assay.json(*words)["notes"]
     assert "200 stays in `built`" in note
+    assert note in assay.json(*words, "-p", 'P=? [ F "sent" ]')["notes"]
     (tmp_path / "runs.csv").write_text("new,a,sent&time=1\nnew,b,sent&time=2\n")
     assert "no rates: `new`" in assay.json(*words)["notes"][0]

@@ -5,6 +5,8 @@ import random
 
 import pytest
 
+import assay as engine
+
 # A seal wears unseen, and a worn one drips when it is pressed.
 SEAL = """mdp
 const double wear;
@@ -105,3 +107,12 @@ def test_a_counter_that_follows_from_the_outputs_costs_no_steps(assay, tmp_path)
     hidden, shown = assay.json(*words, "--observe", "hit"), assay.json(*words)
     assert hidden["results"][0]["verdict"] == "holds"
     assert hidden["steps"] == pytest.approx(shown["steps"], rel=0.5)
+
+
+def test_python_takes_the_observed_variables_and_a_workload(seal):
+    system = engine.Simulation(seal, truth={"wear": 0.1, "leak": 0.7})
+    options = {"priors": "leak=0.3..1", "workload": {"turn": 1, "press": 1}}
+    found = engine.verify(system, "P<=0.3 [ F<=1 worn ]", model=seal, observe="drip", **options)
+    assert found.to_dict()["results"][0]["verdict"] == "holds"
+    volume = engine.regions(seal, "P<=0.3 [ F<=1 worn ]", **options).to_dict()["volume"]
+    assert volume["holds"] == pytest.approx(0.6, abs=0.011)

@@ -63,7 +63,7 @@ std::vector<std::string> add_rates(Model& model, const RunStore& runs) {
   if (!measure) return {};
   std::vector<std::vector<double>> times(model.mdp.state_count());
   for_each_transition(model, runs, [&](StateId state, std::size_t, std::span<const double> measured) {
-    if (measured[*measure] >= 0) times[state].push_back(measured[*measure]);
+    if (!measured.empty() && measured[*measure] >= 0) times[state].push_back(measured[*measure]);
   });
   std::vector<double> rates(times.size());
   for (const StateId state : model.mdp.states()) {

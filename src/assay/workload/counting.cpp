@@ -240,11 +240,13 @@ void learn_model(const RunStore& runs, const Alphabet& alphabet, const std::vect
   for (std::size_t at = 0; at < runs.run_count(); ++at) {
     run.initial = runs[at].initial;
     run.steps.assign_range(runs[at].steps);
+    run.measured.assign_range(runs[at].measured);
     learner->observe(run, {});
   }
   Findings learned = learner->conclude();
   findings.model = std::move(learned.model);
   findings.fit = std::move(learned.fit);
+  findings.notes.append_range(learned.notes);
 }
 
 std::unique_ptr<Inquiry> counting_inquiry(const Alphabet& alphabet, const Questions& questions,

@@ -14,6 +14,10 @@ BoxChecker::BoxChecker(const ParameterSpace& space, const Property& property)
   if (space.model().model.starts.size() > 1) {
     throw InputError("regions need a model with one initial state, and this one has several");
   }
+  if (!points_.query() && space.model().model.is_timed()) {
+    throw InputError("with rates, regions need one P operator with a threshold and no time bound, and not " +
+                     property.text);
+  }
   if (!points_.query() || !points_.query()->threshold()) {
     throw InputError(
         fmt::format("regions need one P or R operator with a threshold and none inside it, such as P>=0.9 [ "
