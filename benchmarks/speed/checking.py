@@ -53,7 +53,7 @@ def check(bench: Bench, folder: Path, case: Json) -> Checked:
 
 def measure(bench: Bench) -> Section:
     folders = [MODELS, *([bench.cases / "prism"] if bench.cases else [])]
-    lists = [path for folder in folders for path in folder.glob("large.jsonl")]
+    lists = [path for folder in folders for path in sorted(folder.glob("large*.jsonl"))]
     checked = [
         check(bench, path.parent, json.loads(line))
         for path in lists

@@ -6,7 +6,7 @@ import sys
 import stormpy
 
 path, constants, text = sys.argv[1:]
-program = stormpy.parse_prism_program(path)
+program = stormpy.parse_prism_program(path, prism_compatibility=True)
 program, properties = stormpy.instantiate_constants(
     program, constants, stormpy.parse_properties(text, program)
 )

@@ -16,7 +16,7 @@ namespace {
 
 /// More names than this would cover each other, and more dots would cover their line.
 constexpr std::size_t most_named_curves = 8;
-constexpr std::size_t most_dots = 60;
+constexpr std::size_t most_marked_points = 60;
 
 /// The constant with the most values.
 std::size_t widest_range(const std::vector<Result>& results) {
@@ -45,7 +45,7 @@ void add_curve(Plot& plot, const std::vector<const Result*>& curve, std::size_t 
     if (!is_joined) continue;
     const auto [x, y] = place(*(last = result));
     line += fmt::format("{}{:.1f} {:.1f}", joins ? 'L' : 'M', x, y);
-    if (curve.size() > most_dots) continue;
+    if (curve.size() > most_marked_points) continue;
     const auto verdict = outcome(*result);
     const std::string_view colour = !verdict                    ? estimate_colour
                                     : verdict == Verdict::holds ? holds_colour
