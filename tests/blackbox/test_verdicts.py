@@ -213,7 +213,7 @@ def test_lucky_first_resets_are_no_verdict(assay, formula):
 def test_recorded_resets_must_rule_out_another_start(assay, tmp_path, runs, verdict):
     """0.95^59 is the first power below 0.05."""
     traces = tmp_path / "runs.csv"
-    traces.write_text("done,go,done\n" * runs)
+    traces.write_text("done,go,done\n" * (runs - 1) + "done,wait,done\n")
     found = assay.json("verify", "--traces", traces, "-p", 'P>=0.95 [ F<=3 "done" ]')
     assert found["results"][0]["verdict"] == verdict
 
@@ -236,7 +236,7 @@ def test_a_fault_that_comes_with_age_is_found_by_any_number_of_instances(assay, 
 )
 def test_a_run_that_refuses_every_input_has_ended(assay, tmp_path, prop, verdict, basis):
     (tmp_path / "ends.prism").write_text(DEAD_ENDS)
-    result = verify(assay, tmp_path / "ends.prism", prop, "--budget", 5000)
+    result = verify(assay, tmp_path / "ends.prism", prop, "--budget", 5000, "--depth", 2)
     assert (result["verdict"], result["basis"]) == (verdict, basis)
 
 
@@ -252,7 +252,7 @@ def test_a_lower_bound_on_an_unbounded_reward_is_decided_both_ways(assay, tmp_pa
     (tmp_path / "tries.prism").write_text(GEOMETRIC)
     for threshold, verdict in [(3, "fails"), (1.6, "holds")]:
         for seed in range(4):
-            words = ["--reward", 1, "--budget", 20_000, "--seed", seed]
+            words = ["--reward", 1, "--budget", 40_000, "--seed", seed]
             result = verify(assay, tmp_path / "tries.prism", f'R>={threshold} [ F "done" ]', *words)
             assert result["verdict"] == verdict
 
@@ -274,7 +274,7 @@ def test_a_stall_that_looks_like_work_is_found(formula):
 def test_runs_that_hang_by_chance_count_as_lost(assay, tmp_path, threshold, words, verdicts):
     (tmp_path / "job.dot").write_text(HANGING_JOB)
     for seed in range(6):
-        question = [f'P>={threshold} [ F "done" ]', "--budget", 20_000, "--seed", seed, *words]
+        question = [f'P>={threshold} [ F "done" ]', "--budget", 60_000, "--seed", seed, *words]
         assert verify(assay, tmp_path / "job.dot", *question)["verdict"] in verdicts
 
 

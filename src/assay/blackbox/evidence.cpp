@@ -145,8 +145,8 @@ void weigh_alternatives(const Record& record, Evidence& evidence, const Traced& 
     const bool is_tested = record.terms.has_system && evidence.play.occupancy.steps > 0;
     if (is_tested) evidence.agreement = record.tests.evidence_of_staying(traced, evidence.play);
     note(Gap::unconfirmed, is_tested && evidence.agreement < evidence.needed);
-    note(Gap::stall,
-         record.replays.has_open_stall() || (!is_tested && has_unexplained_wait(product, traced.paths)));
+    evidence.has_long_wait = product.can_wait() && has_unexplained_wait(product, traced.paths);
+ note(Gap::stall, record.replays.has_open_stall() || (!is_tested && evidence.has_long_wait));
   }
   const bool is_early = effort == Effort::for_verdict && stays && evidence.coverage->missing_steps > 0;
   const double gap = std::abs(product.scale.threshold() - product.best_gain) / product.span();
@@ -200,7 +200,7 @@ Bounds Evidence::plausible_gains() const {
                         : lacks(Gap::search) || lacks(Gap::bad_run) || lacks(Gap::short_runs))
     include(range.upper);
   // The strongest alternative cannot move a value that rests on no chance at all, and knows nothing of leaks.
-  if (argument != Argument::crossing_in_runs && (!gaps.empty() || play.occupancy.steps == 0))
+  if (argument != Argument::crossing_in_runs && (!gaps.empty() || play.occupancy.steps == 0 || has_long_wait))
     include(product.scale.threshold());
   for (const OpenRow& row : open_rows)
     include(std::clamp(play.gain + (product.crosses() ? -row.shift : row.shift), product.range.lower,

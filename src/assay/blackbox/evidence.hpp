@@ -91,6 +91,8 @@ struct Evidence {
   Bet bet;
   /// From test runs, that the best strategy stays below the threshold.
   double agreement = 0;
+  /// Whether a run has waited far longer than the model explains.
+  bool has_long_wait = false;
   double missing_runs = 0;  ///< It may be infinite.
   /// The verdict is the model's if there is none.
   std::vector<Gap> gaps;

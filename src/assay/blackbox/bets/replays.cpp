@@ -157,6 +157,10 @@ bool Replays::has_open_stall() const {
                              [&](const Suspect& suspect) { return suspect.is_stall && is_open(suspect); });
 }
 
+bool Replays::has_recurring() const {
+  return std::ranges::any_of(suspects_, [&](const Suspect& suspect) { return is_open(suspect) && suspect.script.tries > 2 * least_stall; });
+}
+
 double Replays::first_steps_pending() const {
   std::size_t steps = 0;
   for (const Suspect& suspect : suspects_)

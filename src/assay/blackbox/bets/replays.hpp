@@ -36,6 +36,8 @@ class Replays {
   /// Whether a bad run may still recur often enough to cross the threshold.
   bool has_open() const;
   bool has_open_stall() const;
+  /// Whether one has recurred so often that more replays are unlikely to dismiss it.
+  bool has_recurring() const;
   /// The steps of the first replays that are under way. They tell whether any other run is needed.
   double first_steps_pending() const;
   /// About how many more the most promising script needs to win; infinite if none has recurred enough.
