@@ -161,7 +161,7 @@ def test_undecided_says_why_and_how_far_it_is(assay, link):
 
 def test_a_campaign_in_instalments_keeps_its_winnings_but_a_bare_log_only_trains(assay, link, tmp_path):
     log, prop = tmp_path / "log.csv", 'P<=0.06 [ F "lost" ]'
-    for budget in range(400, 20_000, 400):
+    for budget in (400 * 2**doublings for doublings in range(8)):
         result = verify(assay, link, prop, "--log", log, "--budget", budget)
         if result["verdict"] != "undecided":
             break

@@ -76,6 +76,8 @@ inline constexpr double replays_share_of_error = 0.15;
 /// reward it gives the mean but not the spread, which only runs can show.
 inline constexpr double most_forecast_runs = 1000;
 inline constexpr double most_reward_forecast_runs = 5;
+/// The first test runs carry no stake. They are cheap, and a first model loses most of its bets.
+inline constexpr double unstaked_steps = 200;
 /// How long a test run goes on where the model says that it stays for ever: past a retry counter or a timer.
 inline constexpr std::uint32_t lingering_steps = 100;
 

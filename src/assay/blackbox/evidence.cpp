@@ -112,6 +112,7 @@ void weigh_bets(const Record& record, Evidence& evidence, const Traced& traced) 
   const ProductMdp& product = evidence.product();
   const ModelReading& reading = evidence.reading = record.tests.read_crossing(traced, evidence.play);
   evidence.bet = record.tests.next_bet(product, reading, forecast_for(evidence));
+  if (record.tests.size() * (evidence.play.occupancy.steps + 1) < unstaked_steps) evidence.bet.stake = 0;
   // Where the outputs alone will soon show it, that stronger verdict is worth the wait.
   const bool waits = record.tests.outputs_cross() && reading.crossing.log() < 2 * evidence.needed;
   if (reading.crossing.peak_log() < evidence.needed || waits)
@@ -146,7 +147,7 @@ void weigh_alternatives(const Record& record, Evidence& evidence, const Traced& 
     if (is_tested) evidence.agreement = record.tests.evidence_of_staying(traced, evidence.play);
     note(Gap::unconfirmed, is_tested && evidence.agreement < evidence.needed);
     evidence.has_long_wait = product.can_wait() && has_unexplained_wait(product, traced.paths);
- note(Gap::stall, record.replays.has_open_stall() || (!is_tested && evidence.has_long_wait));
+    note(Gap::stall, record.replays.has_open_stall() || (!is_tested && evidence.has_long_wait));
   }
   const bool is_early = effort == Effort::for_verdict && stays && evidence.coverage->missing_steps > 0;
   const double gap = std::abs(product.scale.threshold() - product.best_gain) / product.span();

@@ -167,9 +167,12 @@ std::vector<Experiment> PropertyTest::plan(BatchSize size, bool are_runs_pending
   const bool is_near = steps < least_shrinking_steps + learner_.runs().step_count() &&
                        (!evidence_ || steps < 2 * steps_to_win(*evidence_));
   // Other runs would only bring up further bad ones, and the last would never be settled.
-  const bool is_all_that_lacks = evidence_ && !replays_.has_recurring() && std::ranges::all_of(evidence_->gaps, [](Gap gap) { return gap == Gap::bad_run || gap == Gap::stall; });
-  if (replays_.has_open() && (is_near || is_all_that_lacks || replays_.first_steps_pending() > size.steps)) return batch;
-for (std::size_t taken = 0; !advice_.empty() && taken < size.steps; advice_.pop_back())
+  const bool is_all_that_lacks =
+      evidence_ && !replays_.has_recurring() &&
+      std::ranges::all_of(evidence_->gaps, [](Gap gap) { return gap == Gap::bad_run || gap == Gap::stall; });
+  if (replays_.has_open() && (is_near || is_all_that_lacks || replays_.first_steps_pending() > size.steps))
+    return batch;
+  for (std::size_t taken = 0; !advice_.empty() && taken < size.steps; advice_.pop_back())
     taken += std::min(batch.emplace_back(std::move(advice_.back())).max_steps, least_stall) + 1;
   batch.append_range(evidence_ ? planner_.next_runs(record(), *evidence_, size, random)
                                : planner_.first_runs(size, random));

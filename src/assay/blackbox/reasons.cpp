@@ -94,7 +94,8 @@ std::string missed_line(const Record& record, const Evidence& evidence, const Tr
   std::vector<std::string> faults{record.options.depth == 0 ? "a state that the outputs do not show"
                                   : can_deepen              ? "a fault that needs a longer sequence"
                                                             : "a hidden state that seldom acts"};
-  if (!bound && tried.longest_run > 1) faults.push_back(fmt::format("one that takes more than {} steps", grouped(tried.longest_run)));
+  if (!bound && tried.longest_run > 1)
+    faults.push_back(fmt::format("one that takes more than {} steps", grouped(tried.longest_run)));
   if (product.output_floor() > 0)
     faults.push_back("an output rarer than " + percent(product.output_floor()) + " in its state");
   if (!std::isfinite(record.query.greatest_value()))

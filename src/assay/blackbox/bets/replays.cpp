@@ -158,7 +158,9 @@ bool Replays::has_open_stall() const {
 }
 
 bool Replays::has_recurring() const {
-  return std::ranges::any_of(suspects_, [&](const Suspect& suspect) { return is_open(suspect) && suspect.script.tries > 2 * least_stall; });
+  return std::ranges::any_of(suspects_, [&](const Suspect& suspect) {
+    return is_open(suspect) && suspect.script.tries > 2 * least_stall;
+  });
 }
 
 double Replays::first_steps_pending() const {

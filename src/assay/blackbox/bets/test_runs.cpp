@@ -215,6 +215,8 @@ Bet TestRuns::next_bet(const ProductMdp& product, const ModelReading& reading, F
   const double threshold = threshold_for_bets(product);
   const auto [least, most] = product.range;
   const double hope = std::clamp((forecast.gain - least) / (most - least), 0.0, 1.0);
+  // A forecast that test runs have not borne out yet may come from a wrong graph.
+  forecast.weight = std::min(forecast.weight, 2.0 + static_cast<double>(runs_.size()));
   std::map<double, double> weights;
   weights[least - threshold] += (1 - hope) * forecast.weight;
   weights[most - threshold] += hope * forecast.weight;

@@ -90,7 +90,6 @@ double Hunt::want_of(StateId state, ChoiceId choice) const {
 }
 
 void Hunt::navigate() {
-  if (sequences_.open_tries() <= least_open) sequences_.open_shortest();
   const Mdp& mdp = product_.mdp();
   std::vector<double> reward(mdp.choice_count(), -HUGE_VAL);
   for (const StateId state : routes_.order) {
@@ -295,9 +294,19 @@ class Hunt::Walk {
 Hunt::Planned Hunt::next(std::uint32_t most_steps) {
   // Navigating may cost each step about as much as this many transitions do.
   constexpr std::size_t transitions_per_step = 500;
+  // A few sequences that no plan gets to must not hold up the longer ones.
+  if (sequences_.open_length() <= sequences_.greatest_length() &&
+      (sequences_.open_tries() <= least_open || idle_runs_ > steps_when_lost)) {
+    sequences_.open_shortest();
+    idle_runs_ = 0;
+    steps_since_navigation_ = SIZE_MAX;
+  }
   if (steps_since_navigation_ >= product_.mdp().transition_count() * horizon_ / transitions_per_step)
     navigate();
-  return Walk(*this, most_steps).run();
+  const double open = sequences_.open_tries();
+  Planned planned = Walk(*this, most_steps).run();
+  idle_runs_ = open - sequences_.open_tries() > least_open || !seeks_sequences() ? 0 : idle_runs_ + 1;
+  return planned;
 }
 
 }  // namespace assay::blackbox

@@ -75,7 +75,8 @@ class Hunt {
   std::uint32_t horizon_;
   double discount_;
   ValueFunction values_;
-  double restart_ = 0;  ///< What ending a run is worth.
+  double restart_ = 0;         ///< What ending a run is worth.
+  std::size_t idle_runs_ = 0;  ///< In a row, that were planned without closing anything.
   std::size_t steps_since_navigation_ = SIZE_MAX;
 };
 

@@ -66,10 +66,8 @@ void Sequences::count(const Paths& paths) {
   }
 }
 
-/// Shorter sequences are fewer, and so are worth more attempts each.
 double Sequences::least_chance(std::uint32_t length) const {
-  if (length <= depth_.value_or(0)) return least_hidden_risk;
-  return least_reach * std::pow(2.0, std::min(1.0 * length - usual_depth, 0.0));
+  return length <= depth_.value_or(0) ? least_hidden_risk : least_reach;
 }
 
 bool Sequences::is_origin(StateId state, std::uint32_t length) const {
