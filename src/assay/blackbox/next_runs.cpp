@@ -48,10 +48,11 @@ Shares shares_for(const Record& record, const Evidence& evidence, bool can_retra
   // One input from the reset, over and over, is the likeliest of all runs to show a fault.
   const bool is_urgent = !missing.empty() && missing.front().word.size() == 1 &&
                          missing.front().from == coverage.routes.order.front();
-  shares.cycling = search * (!missing.empty() && !hunts   ? 1
-                             : is_urgent                  ? 2 * monotony_share
-                             : cycles || !missing.empty() ? monotony_share
-                                                          : 0);
+  // While not even pairs of inputs are covered, the model is still gaining states.
+  const double monotony = is_urgent              ? 2 * monotony_share
+                          : coverage.depth() < 2 ? monotony_share / 2
+                                                 : monotony_share;
+  shares.cycling = search * (!missing.empty() && !hunts ? 1 : cycles || !missing.empty() ? monotony : 0);
   shares.retracing = can_retrace ? retracing_share * (search - shares.cycling) : 0;
   shares.hunting = search - shares.cycling - shares.retracing;
   return shares;

@@ -13,6 +13,7 @@ using evidence::Search;
 /// Much new data is taken in by stages, so that most mistakes are mended while that is cheap.
 constexpr std::size_t first_stage = 4000;
 constexpr std::size_t stage_growth = 6;
+constexpr std::size_t first_restart = 500;
 
 /// Numbers the states breadth first.
 Hypothesis hypothesis_of(const Search& search, std::size_t input_count) {
@@ -60,7 +61,7 @@ double description_length(const Hypothesis& hypothesis, std::size_t output_count
 
 class EvidenceMerger final : public Merger {
  public:
-  explicit EvidenceMerger(bool restarts) : next_restart_(restarts ? first_stage : SIZE_MAX) {}
+  explicit EvidenceMerger(bool restarts) : next_restart_(restarts ? first_restart : SIZE_MAX) {}
 
   Hypothesis merge(const RunStore& runs, const Alphabet& alphabet) override {
     if (!search_ || input_count_ != alphabet.inputs.size()) {
@@ -79,7 +80,7 @@ class EvidenceMerger final : public Merger {
     Hypothesis hypothesis = hypothesis_of(*search_, input_count_);
     if (runs.step_count() < next_restart_) return hypothesis;
 
-    next_restart_ = runs.step_count() + runs.step_count() / 4;
+    next_restart_ = runs.step_count() * 6 / 5;
     auto fresh = std::make_unique<Search>(input_count_);
     fresh->learn(runs.tape(), runs.position(runs_learned_));
     Hypothesis other = hypothesis_of(*fresh, input_count_);
