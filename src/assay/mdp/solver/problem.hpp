@@ -14,7 +14,7 @@ inline constexpr double infinity = std::numeric_limits<double>::infinity();
 /// Smaller positive values are only known to lie between 0 and this. It keeps clear of underflow.
 inline constexpr double least_value = 1e-290;
 /// A greater finite value is only known to lie between this and infinity.
-inline constexpr double greatest_value = 1e300;
+inline constexpr double greatest_value = 1e306;
 /// With this precision, a solver only finds out which values are 0, and which are 1 or infinite.
 inline constexpr double qualitative = infinity;
 
