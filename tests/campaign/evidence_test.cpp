@@ -77,13 +77,30 @@ TEST(Changes, OtherInputsAreNoChangeButAnotherRateIs) {
       return store;
     };
     const RunStore before = runs(0.05, 0.3);
-    EXPECT_TRUE(changes_between(before, runs(0.05, 0.9), link.alphabet, 0.05).empty());
-    const std::vector<Change> changes = changes_between(before, runs(0.3, 0.9), link.alphabet, 0.05);
+    EXPECT_TRUE(changes_between(before, runs(0.05, 0.9), link.alphabet, 0.05).shown.empty());
+    const std::vector<Change> changes = changes_between(before, runs(0.3, 0.9), link.alphabet, 0.05).shown;
     ASSERT_FALSE(changes.empty());
     EXPECT_EQ(changes.front().run, (std::vector<std::string>{"idle", "send", "lost"}));
     EXPECT_NEAR(changes.front().before.value(), 0.05, 0.05);
     EXPECT_NEAR(changes.front().after.value(), 0.3, 0.06);
   }
+}
+
+TEST(Changes, AStateThatTheBaselineMergedRaisesNoAlarm) {
+  // The fourth wait in a row makes the next send lose. The baseline never waited that long.
+  const Link link;
+  const auto runs = [&](std::size_t most_waits) {
+    RunStore store;
+    for (std::size_t count = 0; count < 600; ++count) {
+      const std::size_t waits = count % (most_waits + 1);
+      assay::Run run{link.idle, std::vector<Step>(waits, {InputId(1), link.idle})};
+      run.steps.push_back({InputId(0), waits >= 4 ? link.lost : link.sent});
+      store.add(run);
+    }
+    store.add({link.idle, {{InputId(0), link.lost}}});
+    return store;
+  };
+  EXPECT_TRUE(changes_between(runs(3), runs(7), link.alphabet, 0.05).shown.empty());
 }
 
 }  // namespace

@@ -99,8 +99,8 @@ void Campaign::experiment(Runner& runner) {
         batch = (is_retesting() ? retest_->inquiry() : *inquiry_).plan(*room, random);
       if (batch.empty() && new_runs_ == planned_runs_) {
         if (passes_the_lead()) continue;
-        if (!needs_more_luck(instances)) break;
-        batch = last_batch_;
+        batch = needs_more_luck(instances) ? last_batch_ : setup_.follow_up();
+        if (batch.empty()) break;
       }
       prepare(batch, instances, random);
       const std::size_t earlier_runs = std::exchange(planned_runs_, planned_runs_ + batch.size());

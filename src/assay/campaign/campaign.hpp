@@ -42,6 +42,8 @@ class Campaign {
     std::stop_source stop;
     /// Sees each run that the inquiry does.
     std::function<void(const Run&)> listener = [](const Run&) {};
+    /// Further experiments, for when the inquiry has nothing left to ask. It observes those too.
+    std::function<std::vector<Experiment>()> follow_up = [] { return std::vector<Experiment>(); };
   };
 
   /// The references, and the log, must outlive it.

@@ -2,12 +2,21 @@
 
 #include <cmath>
 #include <filesystem>
+#include <ranges>
 #include <utility>
 
 #include "assay/base/text.hpp"
 #include "assay/formats/traces.hpp"
 
 namespace assay {
+namespace {
+
+/// A verdict often comes a few runs before the change behind it is sure.
+constexpr std::size_t most_follow_up_rounds = 3;
+constexpr std::size_t most_suspects = 3;
+constexpr std::size_t runs_per_suspect = 12;  ///< In the first round. Each has twice as many as the last.
+
+}  // namespace
 
 void Baseline::read(const std::string& path, Alphabet& alphabet, const Callbacks& callbacks,
                     Campaign& campaign) {
@@ -38,6 +47,31 @@ void Baseline::read(const std::string& path, Alphabet& alphabet, const Callbacks
                    abridged(own.inputs[InputId(alphabet.inputs.size())]) +
                    "`: its runs are used up to those");
   }
+}
+
+void Baseline::add_new(const Run& run, const Alphabet& alphabet) {
+  after_.add(run, alphabet);
+  changes_.reset();
+}
+
+std::vector<Experiment> Baseline::follow_up(const Alphabet& alphabet) {
+  if (rounds_++ >= most_follow_up_rounds) return {};
+  const auto no_strategy = std::make_shared<const Strategy>(alphabet);
+  std::vector<Experiment> batch;
+  for (const std::vector<InputId>& inputs : changes(alphabet).suspected | std::views::take(most_suspects)) {
+    batch.insert(batch.end(), runs_per_suspect << (rounds_ - 1),
+                 {.strategy = no_strategy,
+                  .max_steps = static_cast<std::uint32_t>(inputs.size()),
+                  .steps_when_lost = 0,
+                  .suffix = inputs});
+  }
+  return batch;
+}
+
+const Changes& Baseline::changes(const Alphabet& alphabet) {
+  if (!changes_)
+    changes_ = changes_between(before_.whole(), after_.whole(), alphabet, 1 - confidence_, labels_);
+  return *changes_;
 }
 
 void Baseline::PlainRuns::add(const Run& run, const Alphabet& alphabet) {

@@ -155,13 +155,17 @@ Findings run_session(const CampaignOptions& options, const Method& method) {
       alphabet.measures = recording->measures();
       terms.period = recording->period();
     }
-    Baseline baseline;
+    Baseline baseline(options.confidence, expectations.labels);
     Campaign::Setup setup{.make_inquiry = [&] { return make_inquiry(alphabet, terms); },
                           .expected = expected_outputs(expectations, options.labels),
                           .log = log.get(),
                           .retries = options.system.retries,
                           .stop = stop};
     if (!options.baseline.empty()) setup.listener = [&](const Run& run) { baseline.add_new(run, alphabet); };
+    // Where runs are counted, no others may be among them.
+    if (!options.baseline.empty() && !options.workload.names_one() && !options.no_reset &&
+        alphabet.inputs.size() > 1)
+      setup.follow_up = [&] { return baseline.follow_up(alphabet); };
     Campaign campaign(alphabet, terms, options.callbacks, std::move(setup));
     try {
       if (!recording) campaign.give_up();
@@ -177,7 +181,7 @@ Findings run_session(const CampaignOptions& options, const Method& method) {
     const auto conclude = [&] {
       Findings findings = campaign.conclude();
       findings.confidence = options.confidence;
-      if (!options.baseline.empty()) findings.changes = baseline.changes(alphabet, options.confidence);
+      if (!options.baseline.empty()) findings.changes = baseline.changes(alphabet).shown;
       save_findings(findings, options,
                     std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count());
       return findings;
