@@ -223,6 +223,29 @@ TEST(Times, AreExactOrRefused) {
   EXPECT_GT(fuzz(reads_its_own_spelling, corpus, 5000), 0);
 }
 
+TEST(Times, AreTheSameWhateverCameBefore) {
+  Random random(1);
+  const auto outcome = [](const auto& read) -> std::optional<std::int64_t> {
+    try {
+      return read().nanoseconds;
+    } catch (const InputError&) {
+      return std::nullopt;
+    }
+  };
+  for (const std::string_view sample :
+       {"2026-03-01T08:00:07.1234567891+01:00", "2026-03-01 24:00:00", "2026/3/1 8:00:07.5 PM",
+        "2026-03-01T08+01:00", "2026-3-1 8:00+01:00", "2026-03-01 11:59:59,25"}) {
+    TimeReader reader;
+    for (int round = 0; round < 1500; ++round) {
+      std::string text(sample);
+      text[random.below(text.size())] = "0123456789:.+ "[random.below(14)];
+      EXPECT_EQ(outcome([&] { return reader.read(text, 9); }),
+                outcome([&] { return parse_event_time(text); }))
+          << text;
+    }
+  }
+}
+
 TEST(EventLogs, SurviveFuzzing) {
   const std::vector<std::string> words{",",   "\"",   "\n",        ";",        "# ",
                                        "{",   "}",    "<trace>",   "</trace>", "<event>",

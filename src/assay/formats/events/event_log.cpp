@@ -101,7 +101,7 @@ void EventLog::add_time(std::string_view text) {
     throw InputError("this event has a time, but earlier ones lack it");
   const std::string_view number_or_date =
       events_.time_kind == EventTime::Kind::number ? with_point(text, time_field) : text;
-  const auto [nanoseconds, kind] = parse_event_time(number_or_date, columns_.time_digits);
+  const auto [nanoseconds, kind] = time_reader_.read(number_or_date, columns_.time_digits);
   if (events_.times.empty()) events_.time_kind = kind;
   if (kind != events_.time_kind) {
     constexpr std::array kinds{"a number", "a date without a zone", "a date with a zone"};

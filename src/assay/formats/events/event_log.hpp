@@ -65,6 +65,7 @@ class EventLog {
   ReadingPoll poll_{options_};
   std::vector<std::string> fields_;
   std::vector<Marks> marks_;  ///< By field.
+  TimeReader time_reader_;
   Events events_;
 
   bool needs_times_ = true;

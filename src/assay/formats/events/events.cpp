@@ -39,7 +39,8 @@ class RunAssembler {
     group();
     if (has_times()) sort_by_time();
     if (events_.has_inputs) find_starts();
-    std::ranges::sort(spans_, {}, [](const Span& span) { return std::pair(span.start, span.first_row); });
+    const auto start_of = [](const Span& span) { return std::pair(span.start, span.first_row); };
+    if (!std::ranges::is_sorted(spans_, {}, start_of)) std::ranges::sort(spans_, {}, start_of);
     add_steps();
     add_measurements();
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <cstdint>
 #include <memory_resource>
@@ -18,11 +19,14 @@ class RunNames {
   std::uint32_t intern(std::string_view name) {
     if (last_ < names_.size() && names_[last_] == name) return last_;
     const Sought sought{static_cast<std::uint32_t>(boost::hash<std::string_view>()(name)), name};
-    if (const auto found = entries_.find(sought); found != entries_.end()) return last_ = found->number;
+    Entry& recent = recent_[sought.hash % recent_.size()];
+    if (recent.number < names_.size() && entries_.key_eq()(sought, recent)) return last_ = recent.number;
+    if (const auto found = entries_.find(sought); found != entries_.end())
+      return last_ = (recent = *found).number;
     auto* const copy = static_cast<char*>(bytes_.allocate(name.size() + 1, 1));
     last_ = static_cast<std::uint32_t>(names_.size());
     names_.emplace_back(copy, name.copy(copy, name.size()));
-    entries_.insert({sought.hash, last_});
+    entries_.insert(recent = {sought.hash, last_});
     return last_;
   }
 
@@ -54,6 +58,8 @@ class RunNames {
   std::pmr::monotonic_buffer_resource bytes_;
   std::vector<std::string_view> names_;
   boost::unordered_flat_set<Entry, Hash, Equal> entries_{0, Hash(), Equal{&names_}};
+  /// Few runs are open at once, and this fits the processor's cache.
+  std::array<Entry, 8192> recent_{};
   std::uint32_t last_ = 0;
 };
 

@@ -183,6 +183,37 @@ class TimeText {
           : "is neither a date such as 2026-03-01 08:30:00 nor a number of seconds");
 }
 
+EventTime TimeReader::read(std::string_view text, int unit_digits) {
+  constexpr std::string_view pattern = "0000?00?00?00:00:";
+  constexpr std::size_t first = pattern.size();
+  const std::string_view known = known_;
+  if (!known.empty() && text.size() == known.size() && text.substr(0, first) == known.substr(0, first) &&
+      text.substr(seconds_end_) == known.substr(seconds_end_) && text[first] < '6') {
+    EventTime time = time_;
+    bool is_alike = true;
+    std::int64_t unit = 100 * nanoseconds_in_second;
+    for (std::size_t at = first; at < seconds_end_; ++at) {
+      const bool is_mark = at == first + 2;
+      is_alike &= is_mark ? text[at] == known[at] : text[at] >= '0' && text[at] <= '9';
+      if (is_alike && !is_mark) time.nanoseconds += (text[at] - known[at]) * (unit /= 10);
+    }
+    if (is_alike) return time;
+  }
+  time_ = parse_event_time(text, unit_digits);
+  const auto fits = [](char byte, char wanted) {
+    const bool is_digit = byte >= '0' && byte <= '9';
+    return wanted == ':' ? byte == ':' : is_digit == (wanted == '0');
+  };
+  const bool is_usual = text.size() >= first + 2 &&
+                        std::ranges::equal(text.substr(0, first), pattern, fits) &&
+                        text.substr(first - 6, 2) != "24";
+  known_ = is_usual ? text : "";
+  seconds_end_ = first + 2;
+  if (is_usual && text.size() > seconds_end_ && text[seconds_end_] == '.')
+    seconds_end_ = std::min(text.find_first_not_of("0123456789", seconds_end_ + 1), text.size());
+  return time_;
+}
+
 bool could_be_date(std::string_view text) {
   constexpr double year_2000 = 36'526;
   constexpr double year_2050 = 54'789;

@@ -20,6 +20,18 @@ struct EventTime {
 /// `InputError`.
 EventTime parse_event_time(std::string_view text, int unit_digits = 9);
 
+/// The same for the times of a log. Most differ from the one before in their seconds alone.
+class TimeReader {
+ public:
+  EventTime read(std::string_view text, int unit_digits);
+
+ private:
+  std::string
+      known_;  ///< The latest that was parsed, if it is spelled `2026-03-01 08:30:00`, and perhaps more.
+  EventTime time_;
+  std::size_t seconds_end_ = 0;  ///< Where its seconds and their fraction end.
+};
+
 /// Whether a number could be a date: `20260301`, or `46082.5` as spreadsheets count days.
 bool could_be_date(std::string_view text);
 
