@@ -93,6 +93,13 @@ def test_a_strategy_that_looks_at_the_clock_attains_its_value(assay, tmp_path, t
     assert played["results"][0]["value"] == pytest.approx(value, rel=0.025)
 
 
+def test_the_words_say_when_a_strategy_switches(assay, tmp_path):
+    model = tmp_path / "ferry.prism"
+    model.write_text(FERRY)
+    text = assay.run("check", model, "-p", "Pmax=? [ F<=2 s=4 ]").stdout
+    assert f'send "later" (after time {2 - math.log(2):.6g}, send "now")' in text
+
+
 def test_a_strategy_under_a_reward_bound_carries_the_total(assay, tmp_path):
     model, strategy = tmp_path / "shop.prism", tmp_path / "best.json"
     model.write_text("""mdp module m s : [0..2];

@@ -32,6 +32,8 @@ std::uint32_t last_change(const Strategy& strategy) {
 }
 
 Strategy with_used_rules(Strategy strategy) {
+  // In continuous time, a step can end at any moment.
+  if (strategy.tick > 0) return strategy;
   std::vector<std::vector<Strategy::Rule>> used(strategy.memories.size());
   const auto use = [&](MemoryId memory, std::uint32_t time) {
     const auto inputs = strategy.inputs_at(memory, time);

@@ -136,10 +136,16 @@ Marks mark_strategy(const Model& model, const Strategy& strategy, std::span<cons
   for (const Start& start : model.starts) reach(start.state, strategy.after_reset(output(start.state)), 0);
 
   Marks marks{.path = path_of(model, example_run)};
-  const std::uint32_t last_time = last_change(strategy);
+  // In continuous time, any of a memory's rules may be the one that applies.
+  const bool is_timed = strategy.tick > 0;
+  const std::uint32_t last_time = is_timed ? 0 : last_change(strategy);
   for (std::size_t at = 0; at < std::min(queue.size(), most_situations); ++at) {
     const auto [state, memory, time] = queue[at];
-    for (const InputId input : strategy.inputs_at(memory, time)) {
+    std::set<InputId> inputs(std::from_range, strategy.inputs_at(memory, time));
+    if (is_timed) {
+      for (const Strategy::Rule& rule : strategy.memories[memory].rules) inputs.insert_range(rule.inputs);
+    }
+    for (const InputId input : inputs) {
       const ChoiceId choice = choice_of(model, state, strategy.alphabet.inputs[input]);
       if (!choice.exists()) continue;
       marks.choices.insert(choice);
