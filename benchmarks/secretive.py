@@ -1,4 +1,4 @@
-"""Systems that hide a fault, each with a harmless twin that looks the same from outside."""
+"""Systems that hide a raised risk, each with a harmless twin that looks the same from outside."""
 
 import math
 import random
@@ -16,20 +16,26 @@ Row = list[tuple[float, str, State]]
 
 @dataclass(frozen=True)
 class Twins:
-    """Two systems in DOT, and a query whose threshold is still to be put between their values."""
+    """Two systems in DOT, and a query whose threshold goes between their values unless it is given."""
 
     risky: str
     harmless: str
     formula: str
     is_upper_bound: bool = True
+    threshold: float | None = None
 
     def value_query(self) -> str:
         return f"P{'max' if self.is_upper_bound else 'min'}=? [ {self.formula} ]"
 
-    def requirement(self, risky: float, harmless: float) -> str:
-        if self.is_upper_bound:
-            return f"P<={between(harmless, risky):.4f} [ {self.formula} ]"
-        return f"P>={1 - between(1 - harmless, 1 - risky):.4f} [ {self.formula} ]"
+    def tolerance(self, risky: float, harmless: float) -> float:
+        """The share of the runs that may be bad."""
+        if self.threshold is not None:
+            return self.threshold if self.is_upper_bound else 1 - self.threshold
+        return between(harmless, risky) if self.is_upper_bound else between(1 - harmless, 1 - risky)
+
+    def requirement(self, tolerance: float) -> str:
+        bound = f"<={tolerance:.4f}" if self.is_upper_bound else f">={1 - tolerance:.4f}"
+        return f"P{bound} [ {self.formula} ]"
 
 
 def between(low: float, high: float) -> float:
@@ -78,9 +84,9 @@ def triggered(rng: random.Random, inputs: list[str], word: list[str], *, gated: 
     return Twins(system(raised), system(base), f'F<={len(word) + rng.randint(4, 7)} "fault"')
 
 
-def counter(rng: random.Random, least: int = 3, most: int = 6) -> Twins:
+def counter(rng: random.Random) -> Twins:
     inputs = some_inputs(rng, 4)
-    return triggered(rng, inputs, [inputs[0]] * rng.randint(least, most))
+    return triggered(rng, inputs, [inputs[0]] * rng.randint(3, 6))
 
 
 def sequence(rng: random.Random, length: int = 3) -> Twins:
@@ -194,7 +200,8 @@ def many_states(rng: random.Random, states: int, outputs: int) -> Twins:
     return Twins(system(1), system(0.5), 'F<=8 "fault"')
 
 
-KINDS: dict[str, Callable[[random.Random], Twins]] = {
+Kinds = dict[str, Callable[[random.Random], Twins]]
+KINDS: Kinds = {
     "counter": counter,
     "sequence": sequence,
     "sequence in one state": gated_sequence,
@@ -205,15 +212,14 @@ KINDS: dict[str, Callable[[random.Random], Twins]] = {
     "livelock": livelock,
     "many states": lambda rng: many_states(rng, rng.choice([300, 1000]), rng.choice([5, 10])),
 }
-# These break the assumptions that a model-based verdict prints.
-DEEPER_KINDS: dict[str, Callable[[random.Random], Twins]] = {
-    "counter of 8 to 10": lambda rng: counter(rng, 8, 10),
+# These show where the method stops working.
+HARD_KINDS: Kinds = {
     "livelock by a hidden coin": lambda rng: livelock(rng, by_chance=True),
     "sequence of 5": lambda rng: sequence(rng, 5),
     "many states, one output": lambda rng: many_states(rng, rng.choice([30, 150]), 1),
 }
 
 
-def twins_of(kind: str, seeds: range) -> Iterator[Twins]:
+def twins_of(kind: str, seeds: range, kinds: Kinds = KINDS) -> Iterator[Twins]:
     for seed in seeds:
-        yield (KINDS | DEEPER_KINDS)[kind](random.Random(f"{kind} {seed}"))
+        yield kinds[kind](random.Random(f"{kind} {seed}"))
