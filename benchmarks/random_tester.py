@@ -11,7 +11,7 @@ MOST_REPEATS = 20
 
 def steps_to_find(system: str, formula: str, tolerance: float, budget: int, seed: int) -> int | None:
     """Until it has shown, at 95%, that more than `tolerance` of the runs can be bad. `system` is in DOT."""
-    shown = dict(re.findall(r'^(s\d+) \[label="(.*)"', system, re.MULTILINE))
+    shown: dict[str, str] = dict(re.findall(r'^(s\d+) \[label="(.*)"', system, re.MULTILINE))
     rows = defaultdict(list)
     for state, target, name, chance in re.findall(r'(s\d+) -> (s\d+) \[label="(.*):(.*)"', system):
         rows[state, name].append((target, float(chance)))

@@ -7,11 +7,11 @@ import statistics
 import sys
 import tempfile
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bugs import BUGS
-from harness import ask, table, table_row
+from harness import Json, ask, table, table_row
 from random_tester import steps_to_find
 from secretive import HARD_KINDS, KINDS, Twins, twins_of
 
@@ -25,12 +25,20 @@ class Outcome:
     is_undecided: bool
     covers_truth: bool
     steps: int
-    tolerance: float
-    options: Sequence[object]
+    tolerance: float = 0
+    options: Sequence[object] = ()
 
     @property
     def is_right(self) -> bool:
         return not self.is_wrong and not self.is_undecided
+
+
+def outcome_of(found: Json, value: float, wrong_verdict: str) -> Outcome:
+    result = found["results"][0]
+    covers = float(result["lower"]) - 1e-6 <= value <= float(result["upper"]) + 1e-6
+    return Outcome(
+        result["verdict"] == wrong_verdict, result["verdict"] == "undecided", covers, found["steps"]
+    )
 
 
 def verify_twins(twins: Twins, seed: int, depth: int | None = None) -> tuple[Outcome, Outcome]:
@@ -53,13 +61,8 @@ def verify_twins(twins: Twins, seed: int, depth: int | None = None) -> tuple[Out
         options += ["--seed", seed] + ([] if depth is None else ["--depth", depth])
 
         def outcome(path: Path, wrong: str) -> Outcome:
-            found = ask("verify", "--simulate", path, *options)
-            [result] = found["results"]
-            covers = float(result["lower"]) - 1e-6 <= values[path] <= float(result["upper"]) + 1e-6
-            verdict = result["verdict"]
-            return Outcome(
-                verdict == wrong, verdict == "undecided", covers, found["steps"], tolerance, options
-            )
+            found = outcome_of(ask("verify", "--simulate", path, *options), values[path], wrong)
+            return replace(found, tolerance=tolerance, options=options)
 
         return outcome(risky, "holds"), outcome(harmless, "fails")
 
