@@ -139,7 +139,7 @@ std::string OutputWatch::describe_novelty() const {
   }
   return fmt::format(
       "outputs hardly ever repeat: {} steps gave {} different ones, such as `{:.100}` and `{:.100}`. If they "
-      "hold a measurement, declare it with [[--measure]] {}. Leave out timestamps and ids.",
+      "hold a measurement, declare it with [[--measure {}]]. Leave out timestamps and ids.",
       steps_, outputs.size() - 1, outputs[outputs.size() - 2], outputs.back(), number);
 }
 

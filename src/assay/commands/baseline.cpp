@@ -1,5 +1,6 @@
 #include "assay/commands/baseline.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <filesystem>
 #include <ranges>
@@ -15,6 +16,9 @@ namespace {
 constexpr std::size_t most_follow_up_rounds = 3;
 constexpr std::size_t most_suspects = 3;
 constexpr std::size_t runs_per_suspect = 12;  ///< In the first round. Each has twice as many as the last.
+/// All rounds together add at most this share to the campaign's steps, or so many.
+constexpr double follow_up_share = 0.1;
+constexpr std::size_t few_follow_up_steps = 300;
 
 }  // namespace
 
@@ -56,10 +60,18 @@ void Baseline::add_new(const Run& run, const Alphabet& alphabet) {
 
 std::vector<Experiment> Baseline::follow_up(const Alphabet& alphabet) {
   if (rounds_++ >= most_follow_up_rounds) return {};
+  if (rounds_ == 1) {
+    const auto share =
+        static_cast<std::size_t>(follow_up_share * static_cast<double>(after_.whole().step_count()));
+    follow_up_steps_left_ = std::max(share, few_follow_up_steps);
+  }
   const auto no_strategy = std::make_shared<const Strategy>(alphabet);
   std::vector<Experiment> batch;
   for (const std::vector<InputId>& inputs : changes(alphabet).suspected | std::views::take(most_suspects)) {
-    batch.insert(batch.end(), runs_per_suspect << (rounds_ - 1),
+    const std::size_t runs =
+        std::min(runs_per_suspect << (rounds_ - 1), follow_up_steps_left_ / (inputs.size() + 1));
+    follow_up_steps_left_ -= runs * (inputs.size() + 1);
+    batch.insert(batch.end(), runs,
                  {.strategy = no_strategy,
                   .max_steps = static_cast<std::uint32_t>(inputs.size()),
                   .steps_when_lost = 0,

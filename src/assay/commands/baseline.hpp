@@ -41,6 +41,7 @@ class Baseline {
   std::vector<std::string> labels_;
   std::optional<Changes> changes_;  ///< Until the next run.
   std::size_t rounds_ = 0;
+  std::size_t follow_up_steps_left_ = 0;
   PlainRuns before_;
   PlainRuns after_;
 };
