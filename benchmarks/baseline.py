@@ -46,9 +46,7 @@ def main() -> None:
         steps = [f"{statistics.median(found['steps'] for found in each):,.0f}" for each in (alone, advised)]
         named = [sum(bool(found["changes"]) for found in each) for each in (advised, unchanged)]
         print(table_row([kind, *steps, *named]), flush=True)
-    print(
-        f"\nSteps with a baseline over steps alone: median {statistics.median(ratios):.2f}, worst {max(ratios):.1f}"
-    )
+    print(f"\nRatio of steps: median {statistics.median(ratios):.2f}, worst {max(ratios):.1f}")
 
 
 if __name__ == "__main__":
