@@ -21,7 +21,13 @@ def campaigns(twins: Twins, seed: int) -> tuple[Json, Json, Json]:
                 return 0
             return float(ask("check", path, "-p", twins.value_query())["results"][0]["value"])
 
-        words = ["verify", "-p", twins.requirement(value(faulty), value(sound)), "--labels", "fault,done"]
+        words = [
+            "verify",
+            "-p",
+            twins.requirement(twins.tolerance(value(faulty), value(sound))),
+            "--labels",
+            "fault,done",
+        ]
         ask(*words, "--simulate", sound, "--log", log, "--seed", 2 * seed)
         words += ["--seed", str(2 * seed + 1), "--simulate"]
         return (
