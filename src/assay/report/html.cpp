@@ -121,7 +121,8 @@ std::string instruction_html(std::string_view line) {
 }
 
 std::string strategy_html(const Result& result, const Findings& findings) {
-  if (!result.strategy || !findings.workload.empty() || (findings.model && findings.model->is_chain))
+  if (!result.strategy || has_seen_nothing(result) || !findings.workload.empty() ||
+      (findings.model && findings.model->is_chain))
     return {};
   std::string lines;
   for (const std::string& line : strategy_words(*result.strategy, result.example_run, most_strategy_lines)) {

@@ -77,8 +77,10 @@ void append_result(std::string& text, const Result& result, const Findings& find
   text += fmt::format("{}{}{}\n", result.name, result.name.empty() ? "" : ": ", result.property);
   if (!result.error.empty())
     text += fmt::format("  Not answered: {}\n", replaced(result.error, "\n", "\n  "));
-  append_wrapped(text, 2, verdict_sentence(result, findings));
-  append_wrapped(text, 2, value_sentence(result, findings));
+  if (!has_seen_nothing(result) || result.verdict != Verdict::holds) {
+    append_wrapped(text, 2, verdict_sentence(result, findings));
+    append_wrapped(text, 2, value_sentence(result, findings));
+  }
   append_wrapped(text, 2, grounds_sentence(result));
   append_wrapped(text, 2, risk_sentence(result), 2);
   if (!result.likeliest_runs.empty()) append_wrapped(text, 2, "Likeliest failing runs:");
@@ -86,7 +88,7 @@ void append_result(std::string& text, const Result& result, const Findings& find
   if (!findings.workload.empty()) return;
   // Those who check or estimate many properties at once want the values; the report has the rest.
   const bool is_brief = !result.verdict && findings.results.size() > 1;
-  if (is_brief || (findings.model && findings.model->is_chain)) return;
+  if (is_brief || has_seen_nothing(result) || (findings.model && findings.model->is_chain)) return;
   if (result.strategy) append_strategy(text, result);
   if (result.example_run.size() > 1)
     append_wrapped(text, 2,

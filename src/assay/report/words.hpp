@@ -15,6 +15,12 @@ std::string_view verdict_word(Verdict verdict);
 /// A known model's true and false count as verdicts too.
 std::optional<Verdict> outcome(const Result& result);
 
+/// Whether a search never saw what the property is about, so that all strategies were alike.
+inline bool has_seen_nothing(const Result& result) {
+  return result.tried && !result.tried->unseen_labels.empty() && result.estimate &&
+         (result.estimate->value == 0 || result.estimate->value == 1);
+}
+
 /// The result whose strategy is saved and drawn: the first that fails, or else the first that has one.
 const Result* featured_result(const Findings& findings);
 
