@@ -23,7 +23,7 @@ double share_reaching(double level, double chance) {
   Random random(1);
   int reached = 0;
   for (int campaign = 0; campaign < campaigns; ++campaign) {
-    Replays replays(query, "test", 3, 3);
+    Replays replays(query, GainScale(query, {}), "test", 3, 3);
     std::size_t runs = 0;
     const auto judged = [&] {
       const double gain = random.chance(chance) ? 1 : 0;

@@ -143,8 +143,8 @@ using Weighing = Recorded;
 TEST_F(Weighing, DependsOnTheRunsAloneAndLaterOnesCanOverturnIt) {
   const Query query = query_of(R"(P<=0.2 [ F<=2 "bad" ])");
   const Terms terms{.has_system = false};
-  const TestRuns tests(query);
-  const Replays replays(query, "test", 2, 3);
+  const TestRuns tests(GainScale(query, {}));
+  const Replays replays(query, GainScale(query, {}), "test", 2, 3);
   const Record record{query, terms, {}, alphabet, learner.runs(), tests, replays};
   for (const char* const letters : {"aa", "ab", "ba", "bb"}) add_quiet(letters, 200);
   add("ok,a,bad", 4);

@@ -66,6 +66,32 @@ inline constexpr int most_splits = 3;
 /// Longer triggers are left to the replays.
 inline constexpr std::size_t longest_context = 8;
 
+// Measurements.
+
+/// The classes of an edge's amounts under a reward. Their means are exact, and they keep 98% of the variance.
+inline constexpr double amount_classes = 12;
+/// Under a deadline, a usual amount is this many units of the total, so rounding moves it by about 2%.
+inline constexpr double levels_per_amount = 24;
+/// Each level is a copy of the hypothesis, which is solved many times for each batch.
+inline constexpr double most_levels = 2000;
+inline constexpr double most_deadline_transitions = 40'000;
+
+// The long run.
+
+/// It is first verified as the mean of so many steps after a reset. The window grows while long runs or the
+/// model's own long run disagree with that.
+inline constexpr std::uint32_t first_window = 100;
+inline constexpr std::uint32_t window_growth = 4;
+inline constexpr std::uint32_t last_window = 6400;
+/// A long run is this many windows, of which the first half is not counted.
+inline constexpr std::uint32_t windows_per_long_run = 10;
+/// The model's best strategy makes so many before a verdict stays below the threshold, and half as many
+/// before it crosses. Runs that disagree are repeated up to the second number, as it may be chance.
+inline constexpr std::size_t least_long_runs = 4;
+inline constexpr std::size_t most_long_runs = 6;
+/// How many steps the usual amount on the way into a state is worth, against those of one transition.
+inline constexpr double usual_amount_weight = 5;
+
 // Bets.
 
 /// The most of its wealth that a bet puts at risk, so that one run cannot ruin a test.

@@ -153,7 +153,8 @@ void weigh_alternatives(const Record& record, Evidence& evidence, const Traced& 
   const double gap = std::abs(product.scale.threshold() - product.best_gain) / product.span();
   const bool is_coarse =
       note(Gap::too_coarse,
-           evidence.model.is_too_coarse || (!is_early && misfits(product.hypothesis, record.runs, gap)));
+           evidence.model.is_too_coarse ||
+               (!is_early && misfits(evidence.model.searched().product.hypothesis, record.runs, gap)));
   // The rows of a model that further runs will replace are not worth weighing, and the search fills many.
   const bool is_searching = stays && evidence.coverage->depth() < evidence.coverage->wanted_depth;
   if (effort == Effort::for_verdict && (is_early || is_coarse || is_searching)) return;
@@ -192,7 +193,8 @@ Bounds Evidence::plausible_gains() const {
   const ProductMdp& product = model.product;
   const Bounds range = product.scale.range();
   if (lacks(Gap::too_coarse) || lacks(Gap::stall)) return range;
-  Bounds gains{least_gain, strongest.gain};
+  Bounds gains{std::max(least_gain + model.rounding.lower, range.lower),
+               std::min(strongest.gain + model.rounding.upper, range.upper)};
   const auto include = [&](double gain) {
     gains = {std::min(gains.lower, gain), std::max(gains.upper, gain)};
   };
@@ -222,13 +224,14 @@ std::unique_ptr<const Evidence> weigh(const Record& record, const Hypothesis& hy
   const double freedom =
       evidence->argument == Argument::crossing_in_model ? freedom_of(product, evidence->play.occupancy) : 0;
   evidence->least_gain = least_gain(product, evidence->play, evidence->needed + freedom);
-  evidence->coverage.emplace(record, evidence->model);
+  evidence->coverage.emplace(record, evidence->model.searched());
   const Traced traced{product, evidence->model.paths, record.runs, record.terms.run_length};
   if (evidence->argument == Argument::crossing_in_runs) {
     weigh_bets(record, *evidence, traced);
   } else {
     weigh_alternatives(record, *evidence, traced, effort, random);
   }
+  if (evidence->model.is_blurred) evidence->gaps.push_back(Gap::blurred);
   return evidence;
 }
 

@@ -56,6 +56,7 @@ enum class Gap {
   open_rows,    ///< A leak in some row would give the other verdict.
   few_runs,     ///< A first output may have been missed.
   short_runs,   ///< Too few runs are as long as the property.
+  blurred,      ///< The model is too rough with the measurements to tell.
 };
 
 /// How far the search for hidden states has come.
@@ -98,6 +99,8 @@ struct Evidence {
   std::vector<Gap> gaps;
 
   const ProductMdp& product() const { return model.product; }
+  /// The one that `coverage` is on.
+  const ProductMdp& searched() const { return model.searched().product; }
   bool lacks(Gap gap) const { return std::ranges::contains(gaps, gap); }
   bool has_lingered_long() const { return reading.steps_lingered * product().output_floor() >= needed; }
   /// Those of the alternatives that are not ruled out.

@@ -4,13 +4,16 @@
 #include <cmath>
 
 #include "assay/check/compiled.hpp"
+#include "assay/check/monitor.hpp"
 
 namespace assay::blackbox {
 
-GainScale::GainScale(const Query& query)
+GainScale::GainScale(const Query& query, std::span<const Measure> measures)
     : sign_(query.direction() == Direction::maximum ? 1 : -1),
       threshold_(sign_ * query.threshold()->value),
-      greatest_(query.greatest_value()),
+      values_(query.is_reward() && !query.rewards().among(measures).empty()
+                  ? Monitor(query, nullptr, measures).range()
+                  : Bounds{0, query.greatest_value()}),
       touching_crosses_(query.is_met_by(query.threshold()->value) == query.is_existential()) {}
 
 bool GainScale::is_crossed_by(double gain) const {

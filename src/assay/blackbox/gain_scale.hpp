@@ -12,7 +12,7 @@ inline constexpr std::string_view death_output = "!died";
 /// property's value, negated where that makes crossing mean going up.
 class GainScale {
  public:
-  explicit GainScale(const Query& query);
+  GainScale(const Query& query, std::span<const Measure> measures);
 
   /// Its own inverse.
   double gain(double value) const { return sign_ * value; }
@@ -20,12 +20,12 @@ class GainScale {
   double threshold() const { return threshold_; }
   bool is_crossed_by(double gain) const;
   /// The gains that a run can have. Either may be infinite.
-  Bounds range() const { return gains(Bounds{0, greatest_}); }
+  Bounds range() const { return gains(values_); }
 
  private:
   double sign_;
   double threshold_;
-  double greatest_;
+  Bounds values_;
   bool touching_crosses_;
 };
 

@@ -153,7 +153,7 @@ void Planner::add_alternative_runs(Batch& batch) {
 }
 
 void Planner::add_cycles(Batch& batch) {
-  const ProductMdp& product = batch.evidence.product();
+  const ProductMdp& product = batch.evidence.searched();
   const Coverage& coverage = *batch.evidence.coverage;
   Monotony monotony(product, coverage.routes, batch.record.alphabet,
                     run_limit(batch.record.query, batch.record.terms), batch.random);
@@ -168,7 +168,7 @@ void Planner::add_cycles(Batch& batch) {
 
 void Planner::add_hunts(Batch& batch) {
   const Record& record = batch.record;
-  const ProductMdp& product = batch.evidence.product();
+  const ProductMdp& product = batch.evidence.searched();
   const Coverage& coverage = *batch.evidence.coverage;
   const RunLimit limit = run_limit(record.query, record.terms);
   Hunt hunt(product, coverage.routes, record.alphabet, coverage.sequences, batch.evidence.open_rows, limit,
@@ -192,7 +192,7 @@ void Planner::add_hunts(Batch& batch) {
 
 void Planner::add_retracing(Batch& batch) {
   const Alphabet& alphabet = batch.record.alphabet;
-  const ProductMdp& product = batch.evidence.product();
+  const ProductMdp& product = batch.evidence.searched();
   const std::vector<bool> is_last = outputs_into(product.objective.settled, product, alphabet);
   while (credit_.retracing > 0) {
     Script script{batch.retracing.next(batch.random), search_};
@@ -205,7 +205,7 @@ void Planner::add_retracing(Batch& batch) {
 
 void Planner::add_exploring(Batch& batch, const BatchSize& size) {
   const BatchSize part{static_cast<std::size_t>(std::exchange(credit_.exploring, 0)), 1,
-                       exploring_length(size, batch.evidence.product().greatest_depth)};
+                       exploring_length(size, batch.evidence.searched().greatest_depth)};
   for (Experiment& experiment : explorer_.plan(learner_, part, batch.random)) {
     if (!batch.record.options.aims) experiment.stakes = {{search_}};
     batch.runs.push_back(std::move(experiment));
@@ -247,7 +247,7 @@ std::vector<Experiment> Planner::next_runs(const Record& record, const Evidence&
               random,
               evidence.coverage->cycles.missing,
               std::exchange(hunts_under_way_, {}),
-              Retracing(evidence.product(), evidence.coverage->routes, evidence.model.paths)};
+              Retracing(evidence.searched(), evidence.coverage->routes, evidence.model.searched().paths)};
   std::ranges::reverse(batch.cycles);
   for (const Cycle& cycle : std::exchange(cycles_under_way_, {}))
     std::erase_if(batch.cycles,
@@ -274,7 +274,7 @@ std::vector<Experiment> Planner::next_runs(const Record& record, const Evidence&
 Strategy lasting_strategy(const Record& record, const Evidence& evidence) {
   const ProductMdp& product = evidence.product();
   const Query& query = record.query;
-  const bool ends_in_accepting_component = !query.is_reward() &&
+  const bool ends_in_accepting_component = !query.is_reward() && !evidence.model.unmeasured &&
                                            product.objective.direction == Direction::maximum &&
                                            !query.can_witness(query.direction() == Direction::maximum);
   if (!ends_in_accepting_component) return strategy_of(product, record.alphabet, evidence.play, Until::lost);

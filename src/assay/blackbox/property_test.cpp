@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "assay/blackbox/constants.hpp"
+#include "assay/blackbox/model/classes.hpp"
 #include "assay/blackbox/reasons.hpp"
 #include "assay/check/compiled.hpp"
 #include "assay/language/property.hpp"
@@ -36,13 +37,13 @@ PropertyTest::PropertyTest(const Query& query, const Terms& terms, SearchOptions
       terms_(terms),
       options_(options),
       learner_(learner),
-      scale_(query),
+      scale_(query, learner.alphabet().measures),
       test_(test_name(query)),
       // Properties that look equally far share their search.
       search_(fmt::format("search of {} steps", run_limit(query, terms).usual)),
       judge_(query, learner.alphabet()),
-      tests_(query),
-      replays_(query, test_, run_limit(query, terms).hard, evidence_for(terms.confidence)),
+      tests_(scale_),
+      replays_(query, scale_, test_, run_limit(query, terms).hard, evidence_for(terms.confidence)),
       planner_(test_, search_, learner, explorer) {}
 
 Record PropertyTest::record() const {
@@ -112,7 +113,9 @@ void PropertyTest::advise(RunView run) {
 }
 
 void PropertyTest::advise(const Hypothesis& baseline, Random& random) {
-  if (!is_trivial() && terms_.has_system) advice_ = planner_.first_runs(record(), baseline, random);
+  // The baseline's model has no measurements.
+  if (!is_trivial() && terms_.has_system && !reads_measures(query_, learner_.alphabet()))
+    advice_ = planner_.first_runs(record(), baseline, random);
 }
 
 void PropertyTest::assess(Effort effort) {
@@ -134,8 +137,10 @@ std::vector<bool> PropertyTest::last_outputs(const Script* script) const {
   const Alphabet& alphabet = learner_.alphabet();
   std::vector<bool> is_last(alphabet.outputs.size());
   if (evidence_)
-    is_last = outputs_into(evidence_->product().objective.settled, evidence_->product(), alphabet);
-  if (script == nullptr || gains_by_waiting(query_, 0) || query_.is_reward()) return is_last;
+    is_last = outputs_into(evidence_->searched().objective.settled, evidence_->searched(), alphabet);
+  if (script == nullptr || gains_by_waiting(query_, 0) || query_.is_reward() ||
+      tests_measures(query_, alphabet))
+    return is_last;
   // The model may not know the output that decided the script's run.
   std::vector<OutputId> outputs;
   for (const Step step : learner_.runs()[script->example].steps) {
@@ -156,9 +161,9 @@ std::vector<Experiment> PropertyTest::plan(BatchSize size, bool are_runs_pending
   size.run_length = run_limit(query_, terms_).hard;
   for (const std::size_t run : replays_.take_first_runs()) {
     // In a long run there is always some such luck, and it seldom matters.
-    const std::span<const Move> path = evidence_->model.paths[run];
+    const std::span<const Move> path = evidence_->model.searched().paths[run];
     if (path.size() <= 2 * least_stall && !gains_by_waiting(query_, 0))
-      replays_.vary(run, without_stutter(path, evidence_->product()));
+      replays_.vary(run, without_stutter(path, evidence_->searched()));
   }
   const double steps = replays_.steps_to_win();
   std::vector<Experiment> batch =
@@ -186,7 +191,7 @@ std::optional<Estimate> PropertyTest::estimate() const {
 
 Estimate PropertyTest::estimate_within(Bounds gains) const {
   const double threshold = scale_.threshold();
-  double gain = evidence_->play.gain;
+  double gain = evidence_->play.gain + evidence_->model.rounding.middle();
   if (shrinking_ || (is_reproduced_ && !evidence_->product().crosses()))
     gains = {threshold, scale_.range().upper};
   // The model has not caught up with a script, so the script's own runs say more.
@@ -209,6 +214,11 @@ Estimate PropertyTest::estimate_within(Bounds gains) const {
 
 void PropertyTest::add_posterior(Result& result, Random& random) const {
   constexpr std::size_t draws = 200;
+  // The posterior is on outputs alone.
+  if (evidence_->model.unmeasured) {
+    result.estimate = result.history.back().estimate = *estimate();
+    return;
+  }
   const Hypothesis& hypothesis = evidence_->product().hypothesis;
   const RowDraws rows = draw_pooled_rows(hypothesis, draws, random);
   // The alternatives keep to the learned graph; this estimate also allows for what the graph lacks.

@@ -22,7 +22,7 @@ std::string grouped(double number) {
 
 /// The likeliest way to the state, in the user's own words.
 std::string way_to(StateId state, const Evidence& evidence, const Alphabet& alphabet) {
-  const ProductMdp& product = evidence.product();
+  const ProductMdp& product = evidence.searched();
   std::vector<std::string> steps;
   for (Routes::Route route; (route = evidence.coverage->routes.to[state]).from.exists(); state = route.from) {
     std::size_t transition = product.mdp().first_transition[route.by];
@@ -35,7 +35,7 @@ std::string way_to(StateId state, const Evidence& evidence, const Alphabet& alph
 }
 
 std::string row_words(const OpenRow& row, const Evidence& evidence, const Alphabet& alphabet) {
-  const ProductMdp& product = evidence.product();
+  const ProductMdp& product = evidence.searched();
   const std::vector<StateId>& states = evidence.coverage->routes.order;
   const auto state = std::ranges::find(states, product.hypothesis.state_of(row.row),
                                        [&](StateId one) { return product.objective.model_state[one]; });
@@ -97,9 +97,12 @@ std::string missed_line(const Record& record, const Evidence& evidence, const Tr
   if (!bound && tried.longest_run > 1)
     faults.push_back(fmt::format("one that takes more than {} steps", grouped(tried.longest_run)));
   if (product.output_floor() > 0)
-    faults.push_back("an output rarer than " + percent(product.output_floor()) + " in its state");
-  if (!std::isfinite(record.query.greatest_value()))
-    faults.push_back(fmt::format("an outcome worth more than {:.4g}", product.span()));
+    faults.push_back(fmt::format("an output{} rarer than {} in its state",
+                                 evidence.model.unmeasured ? " or a measurement" : "",
+                                 percent(product.output_floor())));
+  if (!std::isfinite(product.scale.gains(product.scale.range()).upper))
+    faults.push_back(
+        fmt::format("an outcome worth more than {:.4g}", product.scale.gains(product.range).upper));
   if (faults.size() > 1) faults.back().insert(0, "or ");
   return fmt::format("Could be missed: {}.{}", fmt::join(faults, ", "),
                      can_deepen && record.terms.has_system ? " Raise [[--depth]] to look further." : "");
@@ -118,7 +121,9 @@ std::string reason_crossing(const Record& record, const Evidence& evidence) {
                        evidence.reading.longest_linger, percent(product.output_floor()));
   }
   if (!std::isfinite(product.scale.range().lower))
-    return shown + fmt::format("what never happened in them is worth at most {:.4g}.", -product.range.lower);
+    return shown + fmt::format("what never happened in them is worth at {} {:.4g}.",
+                               record.query.direction() == Direction::maximum ? "least" : "most",
+                               product.scale.gain(product.range.lower));
   return shown + fmt::format("what never happened in them has a chance of at least {}, or none.",
                              percent(product.output_floor()));
 }
@@ -155,6 +160,9 @@ std::string gap_words(Gap gap, const Record& record, const Evidence& evidence) {
       return evidence.gaps.size() > 1
                  ? ""
                  : "There are too few runs to rule out a first output that none of them showed.";
+    case Gap::blurred:
+      return "The learned model follows the measurements too roughly to decide this, and test runs have not "
+             "shown it.";
     case Gap::short_runs:
       return fmt::format(
           "{} too short: too few runs last {} steps, and a fault may come with age.{}",
@@ -174,8 +182,8 @@ Tried tried_in(const Record& record, const Evidence& evidence) {
   Tried tried{.all_states = coverage.routes.order.size(),
               .input_repeats = coverage.cycles.input_steps,
               .pair_repeats = coverage.cycles.pair_steps};
-  for (std::size_t run = 0; run < evidence.model.paths.size(); ++run)
-    tried.longest_run = std::max(tried.longest_run, evidence.model.paths[run].size());
+  for (std::size_t run = 0; run < evidence.model.searched().paths.size(); ++run)
+    tried.longest_run = std::max(tried.longest_run, evidence.model.searched().paths[run].size());
   tried.depth = std::min<std::size_t>(coverage.depth(), tried.longest_run);
   // A greater depth from fewer states says less.
   while (tried.depth > std::max(coverage.wanted_depth, 1U) &&

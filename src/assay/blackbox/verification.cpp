@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <deque>
 
 #include "assay/base/error.hpp"
 #include "assay/blackbox/constants.hpp"
+#include "assay/blackbox/model/measured.hpp"
 #include "assay/blackbox/property_test.hpp"
 #include "assay/campaign/premises.hpp"
 #include "assay/learn/seen.hpp"
@@ -115,6 +117,8 @@ class Verification final : public Inquiry {
     for (Step& step : run_.steps) step.output = own_output_[step.output];
     if (run.unanswered.exists())
       run_.steps.push_back({run.unanswered, alphabet_.outputs.intern(blackbox::death_output)});
+    run_.measured = run.measured;
+    run_.measured.resize((run_.steps.size() + 1) * alphabet_.measures.size(), NAN);
     return run_;
   }
 
@@ -140,7 +144,7 @@ class Verification final : public Inquiry {
     const Hypothesis* finest = nullptr;
     for (const PropertyTest& test : tests_) {
       if (test.evidence() == nullptr) continue;
-      const Hypothesis& own = test.evidence()->product().hypothesis;
+      const Hypothesis& own = test.evidence()->searched().hypothesis;
       if (finest == nullptr || own.state_count > finest->state_count) finest = &own;
     }
     return finest;
@@ -185,6 +189,7 @@ void require_verifiable(const Query& query) {
 std::unique_ptr<Inquiry> verifying_inquiry(const Alphabet& alphabet, Questions questions, Terms terms,
                                            std::unique_ptr<Merger> merger, std::unique_ptr<Design> explorer,
                                            bool aims, std::optional<std::uint32_t> depth) {
+  for (const auto& query : questions.queries) blackbox::require_measurable(*query, alphabet);
   return std::make_unique<Verification>(alphabet, std::move(questions), std::move(terms), std::move(merger),
                                         std::move(explorer), blackbox::SearchOptions{depth, aims});
 }

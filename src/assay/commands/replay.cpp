@@ -14,6 +14,7 @@
 #include "assay/language/build.hpp"
 #include "assay/language/built_in_labels.hpp"
 #include "assay/model/output.hpp"
+#include "assay/model/strategy_clock.hpp"
 
 namespace assay {
 namespace {
@@ -82,7 +83,8 @@ Findings replay(const ReplayOptions& given) {
     throw InputError("the strategy names no property: give one with [[--property]]");
   if (uses_own_property) properties.push_back(parse_property(strategy->property));
   for (Property& property : properties) {
-    if (strategy->tick > 0 && options.model.empty() && !options.given_model)
+    if (strategy->tick > 0 && clock_measure(*strategy) == time_measure && options.model.empty() &&
+        !options.given_model)
       property.tree = resolve_in_time(property.tree);
   }
   const RewardRules rewards(options.properties.rewards.empty() ? strategy->rewards

@@ -1,4 +1,7 @@
+#include <algorithm>
+
 #include "assay/base/error.hpp"
+#include "assay/blackbox/long_run.hpp"
 #include "assay/blackbox/verification.hpp"
 #include "assay/commands/black_box.hpp"
 #include "assay/commands/commands.hpp"
@@ -20,8 +23,11 @@ Method black_box_method(const VerifyOptions& options) {
   const auto make_inquiry = [&options, questions](const Alphabet& alphabet, const Terms& terms) {
     const auto on_model = [&options, terms](const Alphabet& shown, const Questions& asked) {
       for (const auto& query : asked.queries) require_verifiable(*query);
+      // The explorer's model has no measurements.
+      Questions aims = asked;
+      std::erase_if(aims.queries, [&](const auto& query) { return needs_counting(*query, shown); });
       return verifying_inquiry(shown, asked, terms, chosen_merger(options, true),
-                               chosen_design(options, asked), options.design == "auto", options.depth);
+                               chosen_design(options, aims), options.design == "auto", options.depth);
     };
     const auto learner = [&options, terms](const Alphabet& shown, const Questions& asked) {
       return learning_inquiry(shown, asked, terms, chosen_merger(options), random_design());
@@ -31,7 +37,8 @@ Method black_box_method(const VerifyOptions& options) {
       return workload_inquiry(options, alphabet, questions, terms,
                               {.gives_verdicts = true, .on_model = on_model, .learner = learner});
     }
-    require_no_counting(questions, alphabet);
+    if (std::ranges::any_of(questions.queries, &Query::is_long_run))
+      return long_run_inquiry(alphabet, questions, terms, on_model);
     return on_model(alphabet, questions);
   };
   return with_ends_read(options, {expectations_of(questions), make_inquiry});

@@ -1,9 +1,11 @@
 #include "assay/learn/product.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "assay/check/evaluator.hpp"
 #include "assay/language/built_in_labels.hpp"
+#include "assay/learn/lettered.hpp"
 
 namespace assay {
 namespace {
@@ -26,18 +28,30 @@ Mealy as_mealy(const Hypothesis& hypothesis) {
   return mealy;
 }
 
+std::vector<Start> observed_starts(const Hypothesis& hypothesis) {
+  double runs = 0;
+  for (const Hypothesis::Edge& start : hypothesis.starts) runs += start.count;
+  std::vector<Start> starts;
+  for (const Hypothesis::Edge& start : hypothesis.starts) starts.push_back({start.to, start.count / runs});
+  return starts;
+}
+
+StateId add_state_showing(OutputId output, Model& model) {
+  model.mdp.add_transition(StateId(model.output.size()), 1);
+  model.mdp.end_choice();
+  model.mdp.end_state();
+  model.input.emplace_back();
+  model.output.push_back(output);
+  return model.mdp.target.back();
+}
+
 /// A model with a state for each output, which is all that most formulas read.
 Model show_outputs(const Hypothesis& hypothesis, const Alphabet& alphabet, Mealy& mealy) {
   Model model{.alphabet = alphabet};
   std::vector<StateId> showing(alphabet.outputs.size());
   const auto show = [&](OutputId output) {
-    if (showing[output].exists()) return showing[output];
-    model.mdp.add_transition(StateId(model.output.size()), 1);
-    model.mdp.end_choice();
-    model.mdp.end_state();
-    model.input.emplace_back();
-    model.output.push_back(output);
-    return showing[output] = model.mdp.target.back();
+    if (!showing[output].exists()) showing[output] = add_state_showing(output, model);
+    return showing[output];
   };
   for (const Hypothesis::Edge& start : hypothesis.starts) mealy.shown_at_start.push_back(show(start.output));
   for (const Hypothesis::Edge& edge : hypothesis.edges) mealy.shown.push_back(show(edge.output));
@@ -64,11 +78,28 @@ Objective objective_on(const Hypothesis& hypothesis, const Alphabet& alphabet, c
   const bool reads_states =
       query.has_nested_operators() || std::ranges::any_of(query.labels(), is_built_in_label);
   const Model shown = (reads_states ? show_states : show_outputs)(hypothesis, alphabet, mealy);
-  double runs = 0;
-  for (const Hypothesis::Edge& start : hypothesis.starts) runs += start.count;
-  std::vector<Start> starts;
-  for (const Hypothesis::Edge& start : hypothesis.starts) starts.push_back({start.to, start.count / runs});
-  return make_objective(apply_operator(query.compiled(), shown, untried), starts, &mealy);
+  return make_objective(apply_operator(query.compiled(), shown, untried), observed_starts(hypothesis),
+                        &mealy);
+}
+
+Objective objective_by_letters(const Hypothesis& hypothesis, const Alphabet& alphabet,
+                               const Compiled& compiled, std::span<const Letter> letters, Untried untried) {
+  Mealy mealy = as_mealy(hypothesis);
+  Model shown{.alphabet = alphabet};
+  Labelling labelling{std::vector<StateSet>(compiled.formula.atoms.size())};
+  std::map<std::pair<OutputId, Letter>, StateId> showing;
+  auto letter = letters.begin();
+  const auto show = [&](OutputId output) {
+    const auto [known, is_new] = showing.try_emplace({output, *letter++});
+    if (!is_new) return known->second;
+    for (std::size_t atom = 0; atom < labelling.atoms.size(); ++atom)
+      labelling.atoms[atom].push_back(((known->first.second >> atom) & 1U) != 0);
+    return known->second = add_state_showing(output, shown);
+  };
+  for (const Hypothesis::Edge& start : hypothesis.starts) mealy.shown_at_start.push_back(show(start.output));
+  for (const Hypothesis::Edge& edge : hypothesis.edges) mealy.shown.push_back(show(edge.output));
+  return make_objective({compiled, shown, std::move(labelling), untried}, observed_starts(hypothesis),
+                        &mealy);
 }
 
 Interface interface_of(const Hypothesis& hypothesis, const Product& product) {

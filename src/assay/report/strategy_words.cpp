@@ -7,6 +7,7 @@
 #include <map>
 
 #include "assay/base/text.hpp"
+#include "assay/model/strategy_clock.hpp"
 #include "assay/report/conditions.hpp"
 #include "assay/report/numbers.hpp"
 #include "assay/report/used_rules.hpp"
@@ -115,7 +116,8 @@ class Narrator {
     std::vector<std::string> later;
     for (const Strategy::Rule& rule : timed.subspan(1, std::min(timed.size(), most_listed) - 1)) {
       later.push_back(fmt::format("after {}, {}",
-                                  strategy_.tick > 0 ? "time " + rounded(rule.from_time * strategy_.tick)
+                                  strategy_.tick > 0 ? fmt::format("{} {}", clock_measure(strategy_),
+                                                                   rounded(rule.from_time * strategy_.tick))
                                                      : counted(rule.from_time, "step"),
                                   send(rule.inputs)));
     }

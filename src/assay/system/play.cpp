@@ -194,7 +194,8 @@ class Player {
     follower.refused.clear();
     follower.memory = follower.strategy->after(follower.memory, {input, id_for(follower, reply)});
     const Strategy& strategy = *follower.strategy;
-    follower.clock.advance(strategy, strategy.tick > 0 ? shown_number(reply, time_measure).value_or(0) : 0);
+    follower.clock.advance(strategy,
+                           strategy.tick > 0 ? shown_number(reply, clock_measure(strategy)).value_or(0) : 0);
   }
 
   OutputId id_for(const Follower& follower, std::string_view reply) {

@@ -85,7 +85,7 @@ class Replay : public Inquiry {
     std::set<InputId> refused;
     StrategyClock clock;
     const std::size_t measures = alphabet_.measures.size();
-    const std::optional<std::size_t> time = find_measure(alphabet_.measures, time_measure);
+    const std::optional<std::size_t> time = find_measure(alphabet_.measures, clock_measure(*strategy_));
     for (std::size_t position = 0; const auto [input, output] : run.steps) {
       ++position;
       if (refused.empty() && memory.exists() &&

@@ -19,7 +19,10 @@ class RunJudge {
  public:
   /// `alphabet` must outlive it.
   RunJudge(const Query& query, const Alphabet& alphabet)
-      : alphabet_(alphabet), scale_(query), monitor_(query), is_existential_(query.is_existential()) {}
+      : alphabet_(alphabet),
+        scale_(query, alphabet.measures),
+        monitor_(query, nullptr, alphabet.measures),
+        is_existential_(query.is_existential()) {}
 
   Judgement operator()(RunView run);
 

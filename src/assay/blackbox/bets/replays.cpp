@@ -22,8 +22,9 @@ double telling_rate(const Script& script) {
 
 }  // namespace
 
-Replays::Replays(const Query& query, std::string test, std::uint32_t most_steps, double evidence)
-    : scale_(query),
+Replays::Replays(const Query& query, GainScale scale, std::string test, std::uint32_t most_steps,
+                 double evidence)
+    : scale_(scale),
       test_(std::move(test)),
       most_steps_(most_steps),
       evidence_(evidence),

@@ -16,7 +16,7 @@ namespace assay::blackbox {
 class Replays {
  public:
   /// `test` names the property among the stakes. No script is longer than `most_steps`.
-  Replays(const Query& query, std::string test, std::uint32_t most_steps, double evidence);
+  Replays(const Query& query, GainScale scale, std::string test, std::uint32_t most_steps, double evidence);
 
   /// A run that was no test, after `steps_so_far` in all.
   void consider(std::size_t run, const Judgement& judgement, std::size_t steps_so_far);

@@ -41,6 +41,8 @@ std::vector<Excess> as_outcomes(const std::map<double, double>& weights) {
 }
 
 bool could_make(const Strategy& strategy, RunView run) {
+  // A clock that counts a measurement is not retraced.
+  if (strategy.tick > 0) return false;
   MemoryId memory = strategy.after_reset(run.initial);
   std::uint32_t time = 0;
   for (const Step step : run.steps) {

@@ -39,7 +39,7 @@ struct Traced {
 /// The runs of the model's best strategy that were declared as tests before they started, with their stakes.
 class TestRuns {
  public:
-  explicit TestRuns(const Query& query) : scale_(query) {}
+  explicit TestRuns(GainScale scale) : scale_(scale) {}
 
   /// `expected` is the best gain in the model of the time. Without a run, it was forfeited.
   void add(std::optional<std::size_t> run, Bounds gain, double stake, double expected);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "assay/blackbox/constants.hpp"
+#include "assay/blackbox/model/measured.hpp"
 #include "assay/learn/product.hpp"
 
 namespace assay::blackbox {
@@ -32,6 +33,26 @@ Policy until_over(const ProductMdp& product, const Play& play) {
   };
 }
 
+bool nears_deadline(const ProductMdp& product, StateId state) {
+  if (!product.deadline) return false;
+  for (const std::size_t at : product.mdp().transitions(product.best.best[state])) {
+    if (product.deadline->total[product.mdp().target[at]] > product.deadline->total[state]) return true;
+  }
+  return false;
+}
+
+/// Whether its measurements alone settle a step or a reset: another with the same output leaves the run open.
+/// A strategy sees only the output, so it must go on. `outcome(at)` gives the output and the state.
+bool is_settled_unseen(const ProductMdp& product, std::size_t own, Indices<std::size_t> others,
+                       auto outcome) {
+  const auto [output, state] = outcome(own);
+  if (!product.objective.settled[state]) return false;
+  for (const std::size_t other : others) {
+    if (outcome(other).first == output && !product.objective.settled[outcome(other).second]) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 ValueFunction values_of(const ProductMdp& product, const Solution& policy, const Mdp& mdp) {
@@ -57,6 +78,8 @@ bool is_over(const ProductMdp& product, const ValueFunction& values, StateId sta
   const Objective& objective = product.objective;
   if (objective.settled[state] || (objective.horizon && time >= *objective.horizon)) return true;
   const double gain = values.at(time)[state];
+  // A run that is sure to miss its deadline goes on until it has.
+  if (gain == product.range.upper && nears_deadline(product, state)) return false;
   return gain ==
          (objective.horizon ? product.range.lower : product.gain(objective.must_settle ? INFINITY : 0));
 }
@@ -72,15 +95,31 @@ double gain_within(std::uint32_t steps, const ProductMdp& product, const Play& p
 
 Strategy strategy_of(const ProductMdp& product, const Alphabet& alphabet, const Policy& policy,
                      std::uint32_t last_time) {
-  Strategy strategy = assemble_strategy(product.mdp(), product.objective.starts,
-                                        interface_of(product.hypothesis, product.objective),
-                                        [&](StateId state) { return rules_of(policy, state, last_time); })
-                          .strategy;
+  const Mdp& mdp = product.mdp();
+  const Interface shown = interface_of(product.hypothesis, product.objective);
+  Interface interface = shown;
+  interface.output = [&](std::size_t transition) {
+    const ChoiceId choice(std::ranges::upper_bound(mdp.first_transition, transition) -
+                          mdp.first_transition.begin() - 1);
+    const auto outcome = [&](std::size_t at) { return std::pair(shown.output(at), mdp.target[at]); };
+    return is_settled_unseen(product, transition, mdp.transitions(choice), outcome)
+               ? OutputId()
+               : shown.output(transition);
+  };
+  std::vector<Start> starts = product.objective.starts;
+  const auto outcome = [&](std::size_t at) { return std::pair(shown.first_output(at), starts[at].state); };
+  for (std::size_t start = 0; start < starts.size(); ++start) {
+    if (is_settled_unseen(product, start, {0, starts.size()}, outcome)) starts[start].probability = 0;
+  }
+  Strategy strategy = assemble_strategy(mdp, starts, interface, [&](StateId state) {
+                        return rules_of(policy, state, last_time);
+                      }).strategy;
   strategy.alphabet = alphabet;
   return strategy;
 }
 
 Strategy strategy_of(const ProductMdp& product, const Alphabet& alphabet, const Play& play, Until until) {
+  if (product.deadline) return deadline_strategy(product, alphabet, play.policy);
   const auto policy = [&](StateId state, std::uint32_t time) {
     const double gain = play.values.at(time)[state];
     if (time == product.objective.horizon) return ChoiceId();

@@ -13,13 +13,26 @@
 namespace assay::blackbox {
 namespace {
 
-double greatest_worth(const Objective& objective, const Query& query) {
-  if (std::isfinite(query.greatest_value())) return query.greatest_value();
-  double most = std::max(query.threshold()->value, std::numeric_limits<double>::min());
+/// `possible`, with a stand-in for an infinite end. It leaves room for one step at the end of its range.
+Bounds finite_worth(Bounds possible, const Objective& objective, const Query& query,
+                    const Alphabet& alphabet) {
+  if (std::isfinite(possible.upper - possible.lower)) return possible;
+  double least = std::min(query.threshold()->value, 0.0);
+  double most =
+      std::max(query.threshold()->value, possible.lower < 0 ? 0 : std::numeric_limits<double>::min());
   for (const double value : solve(objective).upper) {
-    if (std::isfinite(value)) most = std::max(most, value);
+    if (!std::isfinite(value)) continue;
+    least = std::min(least, value);
+    most = std::max(most, value);
   }
-  return reward_headroom * most;
+  Bounds step;
+  for (const std::size_t measure : query.rewards().among(alphabet.measures)) {
+    step.lower += std::min(alphabet.measures[measure].low, 0.0);
+    step.upper += std::max(alphabet.measures[measure].high, 0.0);
+  }
+  return {
+      std::isfinite(possible.lower) ? possible.lower : std::min(reward_headroom * least, least + step.lower),
+      std::isfinite(possible.upper) ? possible.upper : std::max(reward_headroom * most, most + step.upper)};
 }
 
 StateId add_sink(Objective& objective, double payoff) {
@@ -57,21 +70,22 @@ bool is_open_dead_end(const ProductMdp& product, StateId state, const Query& que
 
 }  // namespace
 
-ProductMdp::ProductMdp(Hypothesis learned, const Alphabet& alphabet, const Query& query)
-    : hypothesis(std::move(learned)),
-      scale(query),
-      objective(objective_on(hypothesis, alphabet, query,
-                             query.direction() == Direction::maximum ? Untried::lowest : Untried::highest)) {
-  const double greatest = greatest_worth(objective, query);
-  range = scale.gains({0, greatest});
-  const double losing = objective.direction == Direction::maximum ? 0 : greatest;
+ProductMdp::ProductMdp(const Hypothesis& learned, const Alphabet& alphabet, const Query& query)
+    : ProductMdp(learned, alphabet, query, objective_on(learned, alphabet, query, untried_for(query))) {}
+
+ProductMdp::ProductMdp(Hypothesis learned, const Alphabet& alphabet, const Query& query, Objective on_learned)
+    : hypothesis(std::move(learned)), scale(query, alphabet.measures), objective(std::move(on_learned)) {
+  const Bounds worth = finite_worth(scale.gains(scale.range()), objective, query, alphabet);
+  range = scale.gains(worth);
+  const bool maximises = objective.direction == Direction::maximum;
+  const double losing = maximises ? worth.lower : worth.upper;
   for (const StateId state : mdp().states()) {
     if (!objective.model_state[state].exists()) objective.payoff[state] = losing;
   }
   sink = add_sink(objective, losing);
   if (const OutputId death = alphabet.outputs.find(death_output); death.exists())
-    lead_deaths_to(query.is_existential() ? sink : add_sink(objective, greatest - losing), death, hypothesis,
-                   objective);
+    lead_deaths_to(query.is_existential() ? sink : add_sink(objective, maximises ? worth.upper : worth.lower),
+                   death, hypothesis, objective);
 
   depth = distances(mdp(), objective.starts);
   choice_with.resize(mdp().state_count() * hypothesis.input_count);
@@ -131,7 +145,8 @@ double ProductMdp::tries(ChoiceId choice) const {
 
 double ProductMdp::gain(double objective_value) const {
   const double value = objective.complemented ? 1 - objective_value : objective_value;
-  return scale.gain(std::isinf(value) ? span() : value);
+  const Bounds worth = scale.gains(range);
+  return scale.gain(!std::isinf(value) ? value : value > 0 ? worth.upper : worth.lower);
 }
 
 std::uint32_t ProductMdp::transition(ChoiceId choice, OutputId output) const {
@@ -145,6 +160,25 @@ std::uint32_t ProductMdp::transition(ChoiceId choice, OutputId output) const {
 Paths::Paths(const ProductMdp& product, const RunStore& runs) {
   moves_.reserve(runs.step_count() - runs.run_count());
   for (std::size_t run = 0; run < runs.run_count(); ++run) add(product, runs[run]);
+}
+
+Paths::Paths(const ProductMdp& product, const RunStore& runs, std::span<const std::uint32_t> taken) {
+  moves_.reserve(runs.step_count() - runs.run_count());
+  for (std::size_t run = 0; run < runs.run_count(); ++run) {
+    std::size_t position = runs.position(run);
+    StateId state = product.objective.starts[starts_.emplace_back(taken[position])].state;
+    for (const Step step : runs[run].steps) {
+      ++position;
+      if (product.objective.settled[state]) break;
+      if (step.output == disabled_output) continue;
+      const ChoiceId choice = product.choice(state, step.input);
+      const std::uint32_t transition =
+          product.mdp().first_transition[choice] + taken[position] -
+          product.hypothesis.rows[product.objective.model_choice[choice]].first_edge;
+      moves_.push_back({std::exchange(state, product.mdp().target[transition]), choice, transition});
+    }
+    first_.push_back(static_cast<std::uint32_t>(moves_.size()));
+  }
 }
 
 void Paths::add(const ProductMdp& product, RunView run) {

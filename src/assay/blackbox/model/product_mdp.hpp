@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -10,9 +11,26 @@
 
 namespace assay::blackbox {
 
+/// What a product knows of a total that has a bound.
+struct Deadline {
+  static constexpr std::uint32_t missed = UINT32_MAX;
+
+  std::size_t measure = 0;
+  double unit = 1;
+  std::uint32_t levels = 0;          ///< The bound, in units.
+  std::vector<std::uint32_t> total;  ///< By state, in units.
+};
+
+/// So that no strategy gains by an untried input.
+inline Untried untried_for(const Query& query) {
+  return query.direction() == Direction::maximum ? Untried::lowest : Untried::highest;
+}
+
 /// A hypothesis times the automaton of a threshold query, solved, and with its values as gains.
 struct ProductMdp {
-  ProductMdp(Hypothesis learned, const Alphabet& alphabet, const Query& query);
+  ProductMdp(const Hypothesis& learned, const Alphabet& alphabet, const Query& query);
+  /// With an objective on that hypothesis. A row may then have several edges with one output.
+  ProductMdp(Hypothesis learned, const Alphabet& alphabet, const Query& query, Objective on_learned);
 
   Hypothesis hypothesis;
   GainScale scale;
@@ -39,6 +57,7 @@ struct ProductMdp {
   StateSet is_dead_end;
   /// Where a run would gain the most if it got stuck: the formula still waits for something.
   StateSet is_waiting;
+  std::optional<Deadline> deadline;
 
   const Mdp& mdp() const { return objective.mdp; }
   ChoiceId choice(StateId state, InputId with) const {
@@ -76,6 +95,8 @@ class Paths {
  public:
   Paths() = default;
   Paths(const ProductMdp& product, const RunStore& runs);
+  /// Where outputs do not tell the starts and edges apart: `taken` has them by position on the tape.
+  Paths(const ProductMdp& product, const RunStore& runs, std::span<const std::uint32_t> taken);
 
   /// A run that leaves the product is followed that far, and one that starts outside it is left out.
   void add(const ProductMdp& product, RunView run);

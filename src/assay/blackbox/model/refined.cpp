@@ -2,14 +2,19 @@
 
 #include "assay/blackbox/constants.hpp"
 #include "assay/blackbox/model/anomaly.hpp"
+#include "assay/blackbox/model/classes.hpp"
+#include "assay/blackbox/model/measured.hpp"
 
 namespace assay::blackbox {
 
 RefinedHypothesis refine(const Hypothesis& hypothesis, const RunStore& runs, const Alphabet& alphabet,
                          const Query& query) {
-  const auto solved = [&](Hypothesis one, bool is_split) {
-    RefinedHypothesis refined{ProductMdp(std::move(one), alphabet, query), {}, is_split};
-    refined.paths = Paths(refined.product, runs);
+  const auto solved = [&](const Hypothesis& one, bool is_split) {
+    const bool is_measured = reads_measures(query, alphabet);
+    RefinedHypothesis refined =
+        is_measured ? solve_measured(one, runs, alphabet, query) : RefinedHypothesis{{one, alphabet, query}};
+    if (!is_measured) refined.paths = Paths(refined.product, runs);
+    refined.is_split = is_split;
     return refined;
   };
   RefinedHypothesis refined = solved(hypothesis, false);
@@ -20,7 +25,7 @@ RefinedHypothesis refine(const Hypothesis& hypothesis, const RunStore& runs, con
       refined.is_too_coarse = true;
       break;
     }
-    refined = solved(split_at(*anomaly, refined.product.hypothesis, runs), true);
+    refined = solved(split_at(*anomaly, refined.searched().product.hypothesis, runs), true);
   }
   return refined;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "assay/blackbox/model/product_mdp.hpp"
 
 namespace assay::blackbox {
@@ -12,6 +14,16 @@ struct RefinedHypothesis {
   bool is_split = false;
   /// Whether they expose more than a few splits can mend. The hypothesis is then left whole.
   bool is_too_coarse = false;
+
+  /// If the query reads measurements: the same hypothesis without their classes and totals.
+  std::unique_ptr<RefinedHypothesis> unmeasured;
+  /// What may have to be added to a gain, to undo the rounding of a total.
+  Bounds rounding;
+  /// Whether the verdict turns on something that the product leaves out of the measurements.
+  bool is_blurred = false;
+
+  /// What the search for hidden states goes by.
+  const RefinedHypothesis& searched() const { return unmeasured ? *unmeasured : *this; }
 };
 
 RefinedHypothesis refine(const Hypothesis& hypothesis, const RunStore& runs, const Alphabet& alphabet,
