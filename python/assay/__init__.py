@@ -10,7 +10,17 @@ from assay._commands import check, learn, regions, replay, verify
 from assay._errors import AssayWarning, InputError, InternalError, SystemFailure
 from assay._models import Model, Strategy, Transition
 from assay._progress import Status
-from assay._results import Answer, Box, Change, Estimate, Interrupted, Result, Verdict
+from assay._results import (
+    Answer,
+    Box,
+    Change,
+    Estimate,
+    Interrupted,
+    Measurement,
+    Result,
+    RiskSource,
+    Verdict,
+)
 from assay._symbols import DISABLED
 from assay._systems import Address, Command, Simulation, System
 
@@ -30,8 +40,10 @@ __all__ = [
     "InputError",
     "InternalError",
     "Interrupted",
+    "Measurement",
     "Model",
     "Result",
+    "RiskSource",
     "Simulation",
     "Status",
     "Strategy",

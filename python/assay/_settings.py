@@ -100,6 +100,9 @@ class Settings(ExitStack):
                 return [label.strip() for label in value.split(",")]
             case "workload", Mapping():
                 return ",".join(f"{symbol(input)}={float(weight)}" for input, weight in value.items())
+            case "workload", Strategy():
+                value.save(self._scratch / "strategy.json")
+                return str(self._scratch / "strategy.json")
             case "workload", _ if callable(value):
                 return self._workload_function(value)
             case "measures", Mapping():

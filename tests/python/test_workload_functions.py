@@ -89,6 +89,9 @@ def test_a_function_sees_the_latest_output(link_model):
     assert (
         assay.check(link_model, 'P=? [ X "lost" ]', workload={"send": 1, "wait": 4}, **options).value == 0.05
     )
+    learned = assay.learn(link, 'P=? [ X "lost" ]', workload={"send": 1, "wait": 4}, budget=100, **options)
+    assert '"send" (20%)' in str(learned.strategy)
+    assert assay.check(link_model, 'P=? [ X "lost" ]', workload=learned.strategy, **options).value == 0.05
     with pytest.raises(assay.InputError, match="always choose the same"):
         assay.check(
             link_model, 'P=? [ X "lost" ]', workload=lambda _: random.choice(["send", "wait"]), **options

@@ -82,7 +82,7 @@ TEST(LongRunMean, AllowsForBursts) {
   // A chain of two states with the eigenvalue r has (1 + r) / (1 - r), and the estimate errs on the safe
   // side.
   EXPECT_GT(correlation_time, 37);
-  EXPECT_LT(correlation_time, 37 * 1.5);
+  EXPECT_LT(correlation_time, 37 * 1.8);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 """Verdicts and values under a workload, against closed forms."""
 
 import json
+import math
 import random
 import sys
 from pathlib import Path
@@ -134,7 +135,7 @@ def test_conditions_means_and_deadlines(assay, timed):
         'R{"ms"}=? [ C<=2 ]': 2 * (0.75 * 5 + 0.25 * 50),
         'R{"ms"}=? [ F "done" ]': (0.75 * 5 + 0.25 * 50) / 0.625,
         # The sum over k of 0.375^k, times the chance that k misses and a last step take 10 ms at most.
-        'P=? [ F{"ms"}<=10 "done" ]': 0.4 * (2.718281828**0.375 - 1) / 0.375,
+        'P=? [ F{"ms"}<=10 "done" ]': 0.4 * math.expm1(0.375) / 0.375,
     }
     words = [word for text in values for word in ("-p", text)]
     found = assay.json(
@@ -295,3 +296,36 @@ def test_a_log_says_what_another_workload_would_do(assay):
     ]
     [result] = assay.json(*words, "-p", 'P>=0.8 [ F{"ms"}<=20 "paid" ]')["results"]
     assert (result["verdict"], result["basis"]) == ("holds", "model") and covers(result, 0.9)
+
+
+def test_a_played_model_with_rates_reports_its_time(assay):
+    Path("part.prism").write_text("ctmc module part up: bool init true; [] up -> 0.5: (up'=false); endmodule")
+    words = ["learn", "--simulate", "part.prism", "--budget", 10_000, "--confidence", 0.999]
+    found = assay.json(*words, "-p", 'P=? [ F{"time"}<=2 !up ]', "-p", 'R{"time"}=? [ F !up ]')
+    assert covers(found["results"][0], 1 - math.exp(-1)) and covers(found["results"][1], 2)
+
+
+def test_runs_that_halt_stay_in_their_last_state(assay):
+    rows = {"new": {"call": {"ok": 0.7, "fail": 0.3}}, "ok": {}, "fail": {}}
+    words = [
+        "verify",
+        *system(rows),
+        "--budget",
+        20_000,
+        "-p",
+        'S<=0.1 [ "fail" ]',
+        "-p",
+        'S<=0.3 [ "fail" ]',
+    ]
+    assert [result["verdict"] for result in assay.json(*words)["results"]] == ["fails", "undecided"]
+
+
+@pytest.mark.parametrize(
+    ("requirement", "options"), [('P<=0.1 [ F<=400 "fail" ]', []), ('S<=0.1 [ "fail" ]', ["--no-reset"])]
+)
+def test_a_run_that_dies_counts_against_the_requirement(assay, requirement, options):
+    Path("mortal.sh").write_text("for i in $(seq 390); do read line || exit; echo ok; done; exit 1")
+    words = ["verify", "--run", "sh mortal.sh", "--inputs", "call", "--labels", "fail", "--retries", 100]
+    [result] = assay.json(*words, "-p", requirement, *options)["results"]
+    assert result["verdict"] == "fails"
+    assert options or result["likeliest_runs"][0][-2:] == ["call", "!died"]

@@ -41,7 +41,8 @@ void require_no_counting(const Questions& questions, const Alphabet& alphabet) {
   for (const auto& query : questions.queries) {
     if (!needs_counting(*query, alphabet)) continue;
     throw InputError("the value of " + query->text() +
-                     " depends on the inputs: say how they are picked, as in [[--workload uniform]]");
+                     " depends on the inputs: say how they are picked, as in [[--workload uniform]] or "
+                     "[[--workload recorded]]");
   }
 }
 

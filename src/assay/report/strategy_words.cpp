@@ -23,6 +23,17 @@ std::string capitalised(std::string text) {
   return text;
 }
 
+std::string weights_line(const Strategy::Rule& rule, const Alphabet& alphabet) {
+  double total = 0;
+  for (std::size_t at = 0; at < rule.inputs.size(); ++at) total += rule.weight(at);
+  std::vector<std::string> shares;
+  shares.reserve(rule.inputs.size());
+  for (std::size_t at = 0; at < rule.inputs.size(); ++at)
+    shares.push_back(fmt::format("\"{}\" ({})", abridged(alphabet.inputs[rule.inputs[at]]),
+                                 percent(rule.weight(at) / total)));
+  return shares.empty() ? "Stop." : fmt::format("At each step, send {}.", fmt::join(shares, " or "));
+}
+
 class Narrator {
  public:
   Narrator(const Strategy& strategy, std::span<const std::string> example)
@@ -216,6 +227,8 @@ class Narrator {
 
 std::vector<std::string> strategy_words(const Strategy& strategy, std::span<const std::string> example_run,
                                         std::size_t most_lines) {
+  if (strategy.memories.size() == 1 && strategy.otherwise.exists() && strategy.memories[0].rules.size() == 1)
+    return {weights_line(strategy.memories[0].rules[0], strategy.alphabet)};
   return Narrator(with_used_rules(strategy), example_run).lines(most_lines);
 }
 

@@ -7,6 +7,7 @@
 
 #include "assay/base/names.hpp"
 #include "assay/base/text.hpp"
+#include "assay/formats/traces.hpp"
 #include "assay/language/property.hpp"
 #include "assay/model/counts.hpp"
 #include "assay/report/numbers.hpp"
@@ -183,7 +184,7 @@ std::string_view example_title(const Result& result, const Findings& findings) {
 std::string risk_sentence(const Result& result) {
   std::vector<std::string> sources;
   for (const auto& [input, state, share] : result.risk_sources) {
-    sources.push_back(fmt::format("{}{} ({:.0f}%)", abridged(input),
+    sources.push_back(fmt::format("{}{} ({:.0f}%)", input == chain_input ? "a step" : abridged(input),
                                   state.empty() ? "" : fmt::format(" after \"{}\"", abridged(state)),
                                   100 * share));
   }

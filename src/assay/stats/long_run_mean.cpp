@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t series_batches = 20;
 /// So few batches may put the variance too low by about this factor.
-constexpr double variance_allowance = 1.3;
+constexpr double variance_allowance = 1.6;
 /// A side is shown only once a mean at the threshold would have room for so many independent excursions to
 /// the far end of the range. Far fewer, but ten times as long, would then have been seen too.
 constexpr double least_excursions = 45;

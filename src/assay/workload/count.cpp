@@ -44,7 +44,8 @@ Count::Count(const Query& query, std::span<const Measure> measures, const Purpos
 
 Judgement Count::judge(RunView run, const Alphabet& alphabet, bool halts) {
   Judgement judgement = assay::judge(monitor_, run, alphabet, halts);
-  if (run.died && query_.threshold()) judgement.value = at_worst(judgement.value, query_);
+  judgement.is_by_death = run.died && query_.threshold() && judgement.is_open();
+  if (judgement.is_by_death) judgement.value = at_worst(judgement.value, query_);
   return judgement;
 }
 
@@ -57,7 +58,10 @@ void Count::add(std::size_t run, const Judgement& judgement) {
     ++open_;
   } else {
     decided_.add(lower);
+    if (std::isinf(lower)) ++endless_;
+    if (std::isfinite(lower)) finite_.add(lower);
   }
+  if (judgement.is_by_death) ++deaths_;
   if (lower == 1) ++successes_;
   least_.add(lower);
   greatest_.add(upper);
@@ -172,9 +176,19 @@ std::optional<Estimate> Count::estimate() const {
 
 std::string Count::account() const {
   if (runs_ + steered_runs_ == 0) return "No run was completed.";
-  std::string text = query_.is_reward() ? fmt::format("This is the mean of {}.", runs_text(runs_ - open_))
-                                        : fmt::format("The formula held in {} of {}.",
-                                                      fmt::group_digits(successes_), runs_text(runs_));
+  const bool deaths_count_as_held = deaths_ > 0 && query_.threshold()->is_upper;
+  std::string text = query_.is_reward()
+                         ? fmt::format("This is the mean of {}.", runs_text(runs_ - open_))
+                         : fmt::format("The formula held in {} of {}.",
+                                       fmt::group_digits(successes_ - (deaths_count_as_held ? deaths_ : 0)),
+                                       runs_text(runs_));
+  if (deaths_ > 0)
+    text += fmt::format(" {} died undecided, which counts against the requirement.", runs_text(deaths_));
+  if (endless_ > 0 && endless_ < runs_ - open_) {
+    text += fmt::format(
+        " {} of them can never finish, which makes it infinite; the mean of the others is {:.6g}.",
+        fmt::group_digits(endless_), finite_.mean());
+  }
   if (steered_runs_ > 0) {
     text += fmt::format(
         " Another {} steered towards rare inputs, and weighted by how seldom the workload sends them; {} "

@@ -88,10 +88,13 @@ class Count {
   std::uint32_t longest_ = 0;
 
   std::vector<Entry> entries_;
-  std::size_t runs_ = 0;  ///< Not steered, like the next three.
+  std::size_t runs_ = 0;  ///< Like what follows, without steered runs.
   std::size_t open_ = 0;
   std::size_t steps_ = 0;
   std::size_t successes_ = 0;
+  std::size_t deaths_ = 0;
+  RunningMean finite_;
+  std::size_t endless_ = 0;  ///< Runs with an infinite total.
   RunningMean decided_;
   RunningMean least_;
   RunningMean greatest_;

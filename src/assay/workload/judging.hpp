@@ -15,7 +15,8 @@ namespace assay {
 /// What a run is worth to a query.
 struct Judgement {
   Bounds value;
-  std::uint32_t steps = 0;  ///< Those of the run that it took to tell, refusals included.
+  std::uint32_t steps = 0;   ///< Those of the run that it took to tell, refusals included.
+  bool is_by_death = false;  ///< The run left it open, and died.
 
   bool is_open() const { return value.lower != value.upper; }
 };

@@ -19,6 +19,7 @@ constexpr std::size_t least_recorded_length = 100;
 constexpr double look_growth = 1.06;
 /// Where resets lead to different long runs, so many long ones must lean the way that the short ones show.
 constexpr std::size_t long_runs_to_compare = 4;
+constexpr std::size_t most_long_runs = 100;
 constexpr std::size_t recorded_stretches = 200;
 
 }  // namespace
@@ -60,18 +61,22 @@ void LongRun::add(const Run& run, const Alphabet& alphabet, bool halts, std::uin
     values.push_back(monitor_.latest_step());
   }
   if (halts) monitor_.halt();
-  const bool is_padded = halts || (run.died && purpose_.gives_verdict);
-  if (is_padded) {
-    const bool is_worst_high = run.died && query_.threshold()->is_upper;
-    values.resize(std::max<std::size_t>(values.size(), planned),
-                  is_worst_high ? monitor_.value().upper : monitor_.value().lower);
-  }
+  const bool counts_against = run.died && purpose_.gives_verdict;
+  if (halts || counts_against)
+    values.resize(std::max<std::size_t>(values.size(), planned), monitor_.value().lower);
   for (Series* series : {is_long ? &long_ : nullptr, is_short ? &short_ : nullptr}) {
     if (series == nullptr) continue;
     if (!run.continues || series->starts.empty()) series->starts.push_back(series->values.size());
     series->values.append_range(values);
+    // Its long run is the worst there is, however well it began.
+    if (counts_against)
+      std::ranges::fill(std::span(series->values).subspan(series->starts.back()),
+                        at_worst(step_range(), query_).lower);
   }
-  if (is_long) owes_long_run_ = false;
+  if (is_long) {
+    owes_long_run_ = false;
+    long_steps_taken_ += run.steps.size();
+  }
   if (purpose_.is_recorded || is_decided()) return;
   const double growth = purpose_.gives_verdict ? look_growth : 2;
   if (long_.values.size() >= growth * long_.size_at_look) look(long_, long_warm_up);
@@ -114,8 +119,10 @@ std::uint32_t LongRun::wanted_length() const {
   const bool has_short_side = short_.found && short_.found->side;
   const bool wants_long =
       owes_long_run_ || (has_long_side == has_short_side ? steps() <= short_.values.size() : has_short_side);
+  // Runs that halt early cost next to nothing, but each fills its planned length.
+  if (long_.starts.size() >= most_long_runs) return short_length_;
   // They grow, so that more steps also outlast a longer start.
-  const std::size_t grown = std::min<std::size_t>(steps() / 4, UINT32_MAX);
+  const std::size_t grown = std::min<std::size_t>(long_steps_taken_ / 4, UINT32_MAX);
   return wants_long ? std::max({long_run_steps, short_length_, static_cast<std::uint32_t>(grown)})
                     : short_length_;
 }

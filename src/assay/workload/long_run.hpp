@@ -19,7 +19,7 @@ class LongRun {
   /// The query must outlive it.
   LongRun(const Query& query, std::span<const Measure> measures, const Purpose& purpose, bool has_resets);
 
-  /// A run that halts or dies stays so for the rest of its `planned` steps, which are 0 if it is recorded.
+  /// A run that halts stays so for the rest of its `planned` steps, which are 0 if it is recorded.
   void add(const Run& run, const Alphabet& alphabet, bool halts, std::uint32_t planned);
 
   bool is_decided() const { return side_.has_value(); }
@@ -55,6 +55,7 @@ class LongRun {
   Series long_;
   Series short_;
   std::uint32_t short_length_;
+  std::size_t long_steps_taken_ = 0;
   bool owes_long_run_ = false;
   std::optional<BoundedMean::Side> side_;
 };

@@ -5,6 +5,8 @@
 #include <map>
 #include <set>
 
+#include "assay/system/play.hpp"
+
 namespace assay {
 namespace {
 
@@ -23,6 +25,7 @@ struct StudiedRun {
   RunView run;
   std::uint32_t steps = 0;
   double weight = 1;
+  bool has_died = false;
 
   template <class Visit>
   void for_each_step(const Visit& visit) const {
@@ -32,6 +35,7 @@ struct StudiedRun {
       visit(Situation{input, before}, output);
       before = output;
     }
+    if (has_died) visit(Situation{run.unanswered, before}, OutputId());
   }
 };
 
@@ -100,6 +104,7 @@ std::vector<std::string> words_of(const StudiedRun& studied, const Alphabet& alp
     words.push_back(alphabet.inputs[run.steps[at].input]);
     words.push_back(shown(run.steps[at].output, at + 1));
   }
+  if (studied.has_died) words.insert(words.end(), {alphabet.inputs[run.unanswered], std::string(died_reply)});
   return words;
 }
 
@@ -143,7 +148,7 @@ void explain_failures(const Count& count, const RunStore& runs, const Alphabet& 
   RunGroup failing;
   RunGroup passing;
   for (const auto& [run, judgement, weight] : count.entries()) {
-    const StudiedRun studied{runs[run], judgement.steps, weight.value_or(1)};
+    const StudiedRun studied{runs[run], judgement.steps, weight.value_or(1), judgement.is_by_death};
     if (count.is_failure(judgement)) {
       if (studied.weight > 0 && (!studied.run.died || studied.run.unanswered.exists())) failing.add(studied);
     } else if (!weight && !judgement.is_open()) {
