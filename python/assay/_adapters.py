@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
@@ -101,7 +102,19 @@ class GymnasiumSystem:
         self.measures_reward = False
         """Whether the campaign takes the reward for a measurement, which its own step earns."""
         self._seed: int | None = None
+        self._ends_late = False
         self._replies_after_end: Iterator[str] | None = None
+
+    def prepare_for(self, properties: Iterable[str]) -> None:
+        """`R [ F "terminated" ]` stops before its target's reward, so there the end must show a step later."""
+        about_end = [text for text in properties if re.search(r"\b(terminated|truncated)\b", text)]
+        totals = [text for text in about_end if re.match(r'\s*("[^"]*"\s*:\s*)?R', text)]
+        self._ends_late = bool(totals) and not self.measures_reward
+        if self._ends_late and len(totals) < len(about_end):
+            raise InputError(
+                "ask for the reward up to an episode's end apart from other properties about that end: "
+                "it takes one more step to earn the last reward"
+            )
 
     def input_for(self, action: Any) -> str:
         """The input that stands for an action, or that is its name."""
@@ -142,6 +155,9 @@ class GymnasiumSystem:
         if reward and not self.measures_reward:
             at_rest = symbol(self._output(observation, 0.0))
             at_rest = _plain_output(observation) if self._output is _plain_output else at_rest
+        if reward and self._ends_late:
+            self._replies_after_end = iter([at_rest + ending])
+            return output
         self._replies_after_end = iter([] if at_rest == output else [at_rest + ending])
         return output + ending
 

@@ -116,6 +116,7 @@ class Supply:
     given_inputs: list[Any]
     mealy: bool
     measures_reward: bool
+    properties: list[str]
     _made: dict[int, tuple[int, object]] = field(default_factory=dict)
 
     def open(self, index: int) -> Driver:
@@ -128,6 +129,7 @@ class Supply:
             raise InputError("the factory returned one object twice; each job needs a system of its own")
         if isinstance(system, GymnasiumSystem):
             system.measures_reward = self.measures_reward
+            system.prepare_for(self.properties)
         return system
 
     def _adapt(self, system: Any) -> Any:

@@ -40,6 +40,18 @@ def test_an_episode_earns_its_last_reward_once_and_outlasts_its_time_limit():
     assert [answer.value for answer in result.answers] == pytest.approx([1, 0], abs=0.02)
 
 
+@pytest.mark.parametrize("output", [None, lambda cell, reward: {"cell": cell, "reward": reward}])
+def test_the_return_of_an_episode_has_its_last_reward(output):
+    env = gymnasium.make("FrozenLake-v1", desc=["SFG"], is_slippery=False)
+    system = assay.GymnasiumSystem(env, output=output)
+    Path("return.props").write_text('// until terminated\n"return": Rmin=? [ F "terminated" ]\n')
+    assert assay.learn(system, property_file="return.props", rewards="reward", budget=3000).value == pytest.approx(1, abs=0.02)
+    soon = 'Pmax=? [ F<=2 "terminated" ]'
+    assert assay.learn(system, soon, budget=3000).value == pytest.approx(1, abs=0.02)
+    with pytest.raises(assay.InputError, match="apart"):
+        assay.learn(system, ['Rmin=? [ F "terminated" ]', soon], rewards="reward")
+
+
 def test_an_output_of_ones_own_earns_the_last_reward_once():
     env = gymnasium.make("FrozenLake-v1", desc=["SFG"], is_slippery=False)
     system = assay.GymnasiumSystem(env, output=lambda cell, reward: {"cell": cell, "gain": reward})
