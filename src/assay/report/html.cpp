@@ -7,13 +7,13 @@
 #include <cmath>
 #include <utility>
 
+#include "assay/report/instructions.hpp"
 #include "assay/report/numbers.hpp"
 #include "assay/report/page/assets.hpp"
 #include "assay/report/page/charts.hpp"
 #include "assay/report/page/explorer.hpp"
 #include "assay/report/page/markup.hpp"
 #include "assay/report/ranges.hpp"
-#include "assay/report/strategy_words.hpp"
 #include "assay/report/words.hpp"
 
 namespace assay {
@@ -125,7 +125,7 @@ std::string strategy_html(const Result& result, const Findings& findings) {
       (findings.model && findings.model->is_chain))
     return {};
   std::string lines;
-  for (const std::string& line : strategy_words(*result.strategy, result.example_run, most_strategy_lines)) {
+  for (const std::string& line : instructions(result, most_strategy_lines)) {
     lines += element("li", instruction_html(line));
   }
   if (lines.empty()) return {};

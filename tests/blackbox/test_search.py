@@ -1,0 +1,174 @@
+"""The search for faults: what it finds, and that what it says agrees with its log."""
+
+import itertools
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+sys.path.insert(0, str(Path(__file__).parents[2] / "benchmarks"))
+from bugs import BUGS
+from secretive import dot, twins_of
+
+# The calibration table shows how often the others are missed.
+HARD_BUGS = ("leak over three calls", "handshake", "counter that wraps", "stale read")
+FOUND_BUGS = [kind for kind in BUGS if kind not in HARD_BUGS]
+
+
+def lock(tmp_path, word, inputs="abc", bad="fault"):
+    """A system that fails as soon as it gets the letters of `word` in a row."""
+
+    def step(_, latest, name):
+        latest += name
+        while not word.startswith(latest):
+            latest = latest[1:]
+        return [(1, "fault" if latest == word else "ok", latest)]
+
+    path = tmp_path / f"lock_{inputs}_{bad}.dot"
+    path.write_text(dot(list(inputs), ("ok", ""), step).replace("fault", bad))
+    return path
+
+
+def quiet(tmp_path):
+    return lock(tmp_path, "z")
+
+
+def within(steps, threshold=0.05):
+    return f'P<={threshold} [ F<={steps} "fault" ]'
+
+
+def verify(assay, system, prop, *words):
+    found = assay.json("verify", "--simulate", system, "-p", prop, "--labels", "fault,done", *words)
+    return found["results"][0] | {"steps": found["steps"]}
+
+
+def runs_in(log):
+    return [line.split(",") for line in log.read_text().splitlines() if not line.startswith("#")]
+
+
+def inputs_in(log):
+    return ["".join(run[1::2]) for run in runs_in(log)]
+
+
+@pytest.mark.parametrize("kind", FOUND_BUGS)
+def test_an_everyday_bug_is_found_and_its_strategy_replays(assay, tmp_path, kind):
+    system, saved = tmp_path / "bug.dot", tmp_path / "worst.json"
+    verdicts = []
+    for twins in twins_of(kind, range(1, 4), BUGS):
+        system.write_text(twins.risky)
+        prop = twins.requirement(0.05)
+        result = verify(assay, system, prop, "--strategy", saved)
+        verdicts.append(result["verdict"])
+        if result.get("basis") == "reproduced":
+            replayed = assay.json("replay", saved, "--simulate", system, "-p", prop, "--runs", 1000)
+            assert replayed["results"][0]["verdict"] == "fails"
+    assert verdicts.count("fails") >= 2
+
+
+def test_a_sure_fault_is_told_in_its_shortest_inputs(assay, tmp_path):
+    result = verify(assay, lock(tmp_path, "b" * 30), within(50))
+    assert result["strategy_in_words"] == ['Send "b" 30 times.']
+
+
+def test_a_greater_depth_finds_a_longer_sequence(assay, tmp_path):
+    result = verify(assay, lock(tmp_path, "abccbacab"), within(40), "--depth", 9, "--budget", 300_000)
+    assert result["verdict"] == "fails"
+    assert "".join(result["example_run"][1::2]).endswith("abccbacab")
+
+
+def test_a_smaller_depth_costs_less(assay, tmp_path):
+    shallow, usual = (verify(assay, quiet(tmp_path), within(10), *words) for words in (["--depth", 1], []))
+    assert shallow["verdict"] == usual["verdict"] == "holds"
+    assert shallow["steps"] < usual["steps"] / 3
+
+
+def test_a_budget_too_small_for_the_search_is_no_verdict(assay, tmp_path):
+    result = verify(assay, quiet(tmp_path), within(10), "--depth", 8, "--budget", 5000)
+    assert result["verdict"] == "undecided"
+    assert result["tried"]["depth"] < 8
+
+
+@pytest.mark.parametrize("words", [[], ["--depth", 2], ["--budget", 600]])
+def test_what_was_tried_is_in_the_log(assay, tmp_path, words):
+    log = tmp_path / "runs.csv"
+    tried = verify(assay, quiet(tmp_path), within(30), "--log", log, *words)["tried"]
+    runs, depth = inputs_in(log), tried["depth"]
+    assert depth >= 2
+    assert len({run[at : at + depth] for run in runs for at in range(len(run) - depth + 1)}) == 3**depth
+    assert tried["longest_run"] == max(map(len, runs))
+    assert tried["unseen_labels"] == ["fault"]
+    for letter in "abc":
+        assert any(letter * tried["input_repeats"] in run for run in runs)
+    for pair in itertools.combinations("abc", 2):
+        turns = [(one + other) * (tried["pair_repeats"] // 2) for one, other in (pair, pair[::-1])]
+        assert any(turn in run for run in runs for turn in turns)
+
+
+def test_a_holds_says_only_what_was_tried(assay, tmp_path):
+    words = ["-p", within(8), "--labels", "fault", "--report", tmp_path / "page.html"]
+    done = assay.run("verify", "--simulate", quiet(tmp_path), *words)
+    page = (tmp_path / "page.html").read_text()
+    assert "steps.\nTried: every " in page
+    assert "Worst strategy" not in page
+    lines = done.stdout.split("\n\n")[0].splitlines()
+    assert re.fullmatch(r'  "fault" never appeared in [\d,]+ steps\.', lines[1])
+    assert lines[2].startswith("  Tried: every ")
+    assert lines[-1].startswith("  Could be missed: ")
+
+
+def test_no_run_is_longer_than_its_property_needs(assay, tmp_path):
+    for system in quiet(tmp_path), lock(tmp_path, "abca", "abcd"):
+        log = tmp_path / f"{system.stem}.csv"
+        verify(assay, system, within(6), "--log", log)
+        assert max(map(len, inputs_in(log))) == 6
+
+
+def test_short_runs_do_not_settle_a_long_property(assay, tmp_path):
+    system, log = lock(tmp_path, "a" * 50), tmp_path / "runs.csv"
+    result = verify(assay, system, within(70), "--run-length", 10, "--budget", 40_000, "--log", log)
+    assert result["verdict"] == "undecided"
+    assert "too short" in result["reason"]
+    [recorded] = assay.json("verify", "--traces", log, "-p", within(70), "--labels", "fault")["results"]
+    assert recorded["verdict"] == "undecided"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_logged_run_contradicts_the_result(assay, tmp_path, seed):
+    log = tmp_path / "runs.csv"
+    for budget in 200, 500, 1500, 20_000:
+        words = ["--log", log, "--budget", budget, "--seed", seed]
+        result = verify(assay, lock(tmp_path, "abcab"), within(12), *words)
+        if any("fault" in run for run in runs_in(log)):
+            assert result["verdict"] != "holds"
+            assert "fault" not in result.get("tried", {}).get("unseen_labels", [])
+            assert result["upper"] > 0.05
+    assert result["verdict"] == "fails"
+
+
+@pytest.mark.parametrize(("word", "verdict"), [("abcb", "fails"), ("z", "holds")])
+def test_a_second_property_and_a_pause_change_no_verdict(assay, tmp_path, word, verdict):
+    system, log = lock(tmp_path, word), tmp_path / "runs.csv"
+    assert verify(assay, system, within(9))["verdict"] == verdict
+    assert verify(assay, system, within(9), "-p", within(2, 0.5))["verdict"] == verdict
+    assert verify(assay, system, within(9), "--log", log, "--budget", 30)["verdict"] == "undecided"
+    assert verify(assay, system, within(9), "--log", log)["verdict"] == verdict
+
+
+def test_the_names_of_symbols_change_no_run(assay, tmp_path):
+    plain = verify(assay, lock(tmp_path, "abcb"), within(9))
+    renamed = verify(assay, lock(tmp_path, "xyzy", "xyz", "done"), within(9).replace("fault", "done"))
+    assert (renamed["verdict"], renamed["steps"]) == ("fails", plain["steps"])
+
+
+def test_winnings_do_not_carry_over_to_another_constant(assay, tmp_path):
+    system, props, log = lock(tmp_path, "aaaa"), tmp_path / "limit.props", tmp_path / "runs.csv"
+    props.write_text('const int k;\nP<=0.05 [ F<=k "fault" ]\n')
+    words = ["verify", "--simulate", system, "--properties", props, "--log", log, "--const"]
+    verdicts = [assay.json(*words, f"k={k}")["results"][0]["verdict"] for k in (8, 3)]
+    assert verdicts == ["fails", "holds"]
+
+
+def test_winnings_do_not_carry_over_to_another_reward(assay, tmp_path):
+    words = [quiet(tmp_path), "R<=10 [ C<=4 ]", "--log", tmp_path / "runs.csv", "--reward"]
+    assert [verify(assay, *words, reward)["verdict"] for reward in ("ok=5", "fault=5")] == ["fails", "holds"]
