@@ -106,7 +106,7 @@ class GymnasiumSystem:
         self._replies_after_end: Iterator[str] | None = None
 
     def prepare_for(self, properties: Iterable[str]) -> None:
-        """`R [ F "terminated" ]` stops before its target's reward, so there the end must show a step later."""
+        """`R [ F "terminated" ]` stops before its target's reward, so the end must show a step later."""
         about_end = [text for text in properties if re.search(r"\b(terminated|truncated)\b", text)]
         totals = [text for text in about_end if re.match(r'\s*("[^"]*"\s*:\s*)?R', text)]
         self._ends_late = bool(totals) and not self.measures_reward

@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from assay import _core
 from assay._drivers import Supply, driver_at_work, is_factory, listed_inputs
 from assay._errors import InputError
 from assay._models import Model, Strategy
@@ -80,7 +81,8 @@ class Settings(ExitStack):
     def _runner(self, source: object) -> Runner:
         if "timeout" in self._options:
             raise InputError("timeout= is for a Command or an Address; a Python call cannot be cut short")
-        supply = Supply(source, self._inputs, self._options.get("mealy", False), self._measures_reward)
+        mealy = self._options.get("mealy", False)
+        supply = Supply(source, self._inputs, mealy, self._measures_reward, self._read_properties())
         jobs = self.values.get("jobs")
         if "client" in self._options:
             from assay._cluster.runner import ClusterRunner
@@ -91,6 +93,15 @@ class Settings(ExitStack):
         if not is_factory(source):
             raise InputError("jobs= needs a factory that makes a system for each job, such as its class")
         return ThreadRunner(supply, self.values["jobs"])
+
+    def _read_properties(self) -> list[str]:
+        # The engine refuses values of the wrong type, by name.
+        texts = [text for text in self.values.get("properties", ()) if isinstance(text, str)]
+        path, constants = self.values.get("property_file"), self.values.get("constants", "")
+        if path and isinstance(path, str) and isinstance(constants, str):
+            self.values["read_property_file"] = file = _core.PropertyFile(path)
+            texts += file.properties(constants)
+        return texts
 
     def _plain(self, name: str, value: Any) -> object:
         match name, value:

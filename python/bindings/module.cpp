@@ -1,12 +1,14 @@
 #include <map>
 
 #include "assay/base/error.hpp"
+#include "assay/base/files.hpp"
 #include "assay/base/messages.hpp"
 #include "assay/base/stopping.hpp"
 #include "assay/base/text.hpp"
 #include "assay/campaign/status.hpp"
 #include "assay/cli/run.hpp"
 #include "assay/commands/commands.hpp"
+#include "assay/language/property.hpp"
 #include "bindings.hpp"
 
 namespace assay::python {
@@ -31,6 +33,23 @@ std::string keyword_spelling(std::string_view name, std::string_view value) {
 std::string for_python(std::string_view message) {
   return printable(with_options_spelled(message, keyword_spelling));
 }
+
+/// For a Gymnasium environment, which must know what is asked of it before the command begins.
+/// The command then takes the file's text from here, as a pipe gives it only once.
+struct PropertyFile {
+  explicit PropertyFile(const std::string& path) : source(read_text(path)) {}
+
+  /// With the file's labels and formulas written out.
+  std::vector<std::string> properties(const std::string& given_constants) const {
+    Constants constants = parse_constants(given_constants);
+    std::vector<std::string> texts;
+    for (const Property& property : read_properties(*source, constants))
+      texts.push_back(to_text(property.tree));
+    return texts;
+  }
+
+  std::shared_ptr<const Source> source;
+};
 
 /// One command as Python asks for it. An option that is not among `settings` keeps its default.
 class Call {
@@ -106,6 +125,7 @@ class Call {
   void read_question(Options& options) {
     set("properties", options.properties.texts);
     set("property_file", options.properties.file);
+    if (const auto* file = held<PropertyFile>("read_property_file")) options.properties.source = file->source;
     set("rewards", options.properties.rewards);
     set("constants", options.constants);
     set("seed", options.seed);
@@ -273,6 +293,9 @@ NB_MODULE(_core, module) {
       .def(nanobind::init<>())
       .def("run", python::run_stoppably)
       .def("request", [](const std::stop_source& stop) { stop.request_stop(); });
+  nanobind::class_<python::PropertyFile>(module, "PropertyFile")
+      .def(nanobind::init<const std::string&>())
+      .def("properties", &python::PropertyFile::properties);
   module.attr("version") = ASSAY_VERSION;
   module.def("command_line", python::command_line);
   module.def("verify", run_command<VerifyOptions, verify>);

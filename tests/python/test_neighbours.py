@@ -45,7 +45,9 @@ def test_the_return_of_an_episode_has_its_last_reward(output):
     env = gymnasium.make("FrozenLake-v1", desc=["SFG"], is_slippery=False)
     system = assay.GymnasiumSystem(env, output=output)
     Path("return.props").write_text('// until terminated\n"return": Rmin=? [ F "terminated" ]\n')
-    assert assay.learn(system, property_file="return.props", rewards="reward", budget=3000).value == pytest.approx(1, abs=0.02)
+    assert assay.learn(
+        system, property_file="return.props", rewards="reward", budget=3000
+    ).value == pytest.approx(1, abs=0.02)
     soon = 'Pmax=? [ F<=2 "terminated" ]'
     assert assay.learn(system, soon, budget=3000).value == pytest.approx(1, abs=0.02)
     with pytest.raises(assay.InputError, match="apart"):

@@ -35,7 +35,8 @@ struct Method {
 /// A simulated system needs the property file too, and a pipe can be read only once.
 template <class Options>
 Options with_properties_read(Options options) {
-  if (!options.properties.file.empty()) options.properties.source = read_text(options.properties.file);
+  PropertyOptions& properties = options.properties;
+  if (!properties.file.empty() && !properties.source) properties.source = read_text(properties.file);
   return options;
 }
 
