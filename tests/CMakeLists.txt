@@ -7,6 +7,7 @@ foreach(source IN LISTS test_sources)
   cmake_path(GET source PARENT_PATH folder)
   if(NOT TARGET test_${folder})
     add_executable(test_${folder})
+    set_target_properties(test_${folder} PROPERTIES UNITY_BUILD ${ASSAY_UNITY} UNITY_BUILD_BATCH_SIZE 0)
     target_include_directories(test_${folder} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
     # The work is done in the library; optimising the tests would only slow the build.
     target_compile_options(test_${folder} PRIVATE -O0)

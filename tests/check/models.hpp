@@ -1,11 +1,14 @@
 #pragma once
 
+#include <limits>
 #include <string>
 
 #include "assay/formats/models/syntaxes.hpp"
 #include "assay/language/build.hpp"
 
 namespace assay {
+
+inline constexpr double infinite = std::numeric_limits<double>::infinity();
 
 inline Model prism_model(const std::string& text) {
   return build_model({"test.prism", text}, {});

@@ -1,7 +1,6 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
-#include <limits>
 
 #include "assay/check/check.hpp"
 #include "assay/language/property.hpp"
@@ -9,8 +8,6 @@
 
 namespace assay {
 namespace {
-
-constexpr double infinite = std::numeric_limits<double>::infinity();
 
 Answer ask(const Model& model, const std::string& property, std::vector<std::string> rewards = {}) {
   return check(model, parse_property(property), {.rewards = RewardRules(std::move(rewards))});

@@ -1,7 +1,5 @@
 #include <gtest/gtest.h>
 
-#include <limits>
-
 #include "assay/check/check.hpp"
 #include "assay/check/monitor.hpp"
 #include "assay/language/property.hpp"
@@ -13,7 +11,6 @@ namespace {
 using Range = std::pair<double, double>;
 using Words = std::vector<std::string>;
 
-constexpr double infinite = std::numeric_limits<double>::infinity();
 constexpr Range open{0, 1};
 constexpr Range holds{1, 1};
 constexpr Range fails{0, 0};

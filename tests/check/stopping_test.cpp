@@ -27,7 +27,7 @@ bool heeds_a_stop(const std::function<void()>& work) {
 }
 
 /// A fair walk, which gains 1 if it leaves at the top.
-Equations walk(std::size_t length) {
+Equations fair_walk(std::size_t length) {
   Equations equations;
   for (std::size_t state = 0; state < length; ++state) {
     equations.mdp.add_transition(StateId(state == 0 ? length : state - 1), 0.5);
@@ -59,8 +59,8 @@ TEST(Stopping, EndsBuilding) {
 }
 
 TEST(Stopping, EndsIterationAndElimination) {
-  EXPECT_TRUE(heeds_a_stop([] { solve(walk(100), 0.5); }));
-  const Equations equations = walk(10'000);
+  EXPECT_TRUE(heeds_a_stop([] { solve(fair_walk(100), 0.5); }));
+  const Equations equations = fair_walk(10'000);
   const std::vector<ChoiceId> policy = greedy_choices(equations, std::vector<double>(10'001));
   EXPECT_TRUE(heeds_a_stop([&] { solve_directly(equations, policy, default_precision, 1'000'000); }));
 }
