@@ -18,7 +18,7 @@ from elftools.elf.elffile import ELFFile
 ROOT = Path(__file__).resolve().parent.parent
 ENVIRONMENT = Path(sys.prefix)
 
-# Boost.Graph is linked to ICU, which is 40 MB, and calls none of it. The package test would show if it did.
+# Boost.Process is linked to these and calls none; ICU is 40 MB. The package test would show if it did.
 UNUSED = ("libicu", "libboost_regex", "libboost_context", "libboost_date_time")
 # What the tag promises that a system has (PEP 600). That includes the unwinder: a process must have only one.
 TAG = f"manylinux_2_35_{platform.machine()}"

@@ -16,10 +16,10 @@ ROOT = Path(__file__).resolve().parents[2]
 ENVIRONMENT = Path(sys.prefix)
 NO_CONDA = {"PATH": "/usr/bin:/bin"}
 
-# It goes through every library that we link: Spot for the formula, Boost.Graph for DOT, TBB and Highway for
-# the intervals.
+# It goes through every library that we link: Spot for the formula, TBB and Highway for the intervals,
+# Expat, zlib and simdjson for event logs, and Boost.Process for the command line's `--run`.
 USE = """
-import importlib.resources, random, assay
+import gzip, importlib.resources, json, random, assay
 
 class Link:
     inputs = ["send"]
@@ -31,6 +31,12 @@ result = assay.verify(Link(), 'P<=0.02 [ X ("lost" & X "sent") ]')
 assert result.verdict == "fails", result
 result.model.save("link.dot")
 assert assay.learn(assay.Simulation("link.dot"), 'Pmax=? [ F<=2 "lost" ]', budget=2000).interval[1] < 1
+with gzip.open("jobs.jsonl.gz", "wt") as log:
+    for stage in ("queued", "done"): print(json.dumps({"job": 1, "stage": stage}), file=log)
+assert assay.learn("jobs.jsonl.gz", columns="run=job,output=stage").runs == 1
+with open("jobs.xes", "w") as log:
+    log.write('<log><trace><event><string key="concept:name" value="done"/></event></trace></log>')
+assert assay.learn("jobs.xes").runs == 1
 assert importlib.resources.files(assay).joinpath("py.typed").is_file()
 """
 
