@@ -45,11 +45,15 @@ inline constexpr double most_sequences = 20'000;
 inline constexpr double tries_per_sequence = 2;
 /// A state or a sequence that fewer runs than this get through is left to the tests of its rows.
 inline constexpr double least_reach = 0.2;
-/// The steps of the search in all. They show a fault of one step in 2,000 on one of two inputs 49 times
-/// in 50.
-inline constexpr double least_search_steps = 16'000;
+/// The steps of the search beside its cycles. With those, they show a fault of one step in 2,000 on one of
+/// two inputs 49 times in 50.
+inline constexpr double least_search_steps = 14'000;
 /// Each input from the reset is repeated to the bound. The other kinds of cycle share this many steps each.
 inline constexpr double steps_per_cycle_kind = 6000;
+/// Ways round the model may be this long: a handshake, or a transaction.
+inline constexpr std::size_t longest_cycle = 6;
+/// Streaks of outputs are prolonged while one more of each would take at most this many steps in all.
+inline constexpr double steps_per_streak = 4000;
 /// A bad run is replayed until it seems not to recur in this share of the runs beyond the threshold's.
 inline constexpr double least_recurrence = 1.0 / 3;
 /// A run has stalled if it waits twice as long as the longest that ended, and at least this long.

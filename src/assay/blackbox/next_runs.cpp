@@ -5,6 +5,7 @@
 
 #include "assay/blackbox/constants.hpp"
 #include "assay/blackbox/search/hunt.hpp"
+#include "assay/blackbox/search/monotony.hpp"
 #include "assay/blackbox/search/retrace.hpp"
 #include "assay/check/controller.hpp"
 #include "assay/learn/labelled.hpp"
@@ -47,11 +48,17 @@ Shares shares_for(const Record& record, const Evidence& evidence, bool can_retra
   const std::vector<Cycle>& missing = coverage.cycles.missing;
   // One input from the reset, over and over, is the likeliest of all runs to show a fault.
   const bool is_urgent = !missing.empty() && missing.front().word.size() == 1 &&
-                         missing.front().from == coverage.routes.order.front();
+                         missing.front().from == coverage.routes.order.front() &&
+                         missing.front().probes > 0 && !missing.front().is_second;
   // While not even pairs of inputs are covered, the model is still gaining states.
+  const double cycle_steps = coverage.cycles.missing_steps();
+  // Later, cycles and hunts should be done at about the same time.
   const double monotony = is_urgent              ? 2 * monotony_share
                           : coverage.depth() < 2 ? monotony_share / 2
-                                                 : monotony_share;
+                          : coverage.depth() < coverage.wanted_depth
+                              ? monotony_share
+                              : std::clamp(cycle_steps / (cycle_steps + coverage.missing_steps + 1),
+                                           monotony_share, 2 * monotony_share);
   shares.cycling = search * (!missing.empty() && !hunts ? 1 : cycles || !missing.empty() ? monotony : 0);
   shares.retracing = can_retrace ? retracing_share * (search - shares.cycling) : 0;
   shares.hunting = search - shares.cycling - shares.retracing;
@@ -73,11 +80,22 @@ std::size_t runs_for(double& credit, double steps, double most_runs) {
   return static_cast<std::size_t>(std::max(runs, 0.0));
 }
 
+/// A wait may outlast what the model was followed for. Cutting it short would lose the bet, and save no
+/// steps.
+double longest_run(const Play& play) {
+  constexpr double most_stretch = 5;
+  double left = 0;
+  for (const Occupancy::Presence& presence : play.occupancy.layers.back()) left += presence.mass;
+  const double stretch = left < 1 - least_reach ? std::log(least_stalling_share) / std::log(left) : 1;
+  return play.occupancy.longest() *
+         (play.occupancy.longest() < 2 * longest_search ? 1 : std::clamp(stretch, 1.0, most_stretch));
+}
+
 Experiment playing(const ProductMdp& product, const Alphabet& alphabet, const Play& play, Until until) {
   // Refused steps and surprises make a run longer than the model expects.
   const auto probes = static_cast<std::uint32_t>(
       until == Until::shown && std::ranges::contains(product.is_dead_end, true) ? alphabet.inputs.size() : 0);
-  const std::uint32_t steps = play.occupancy.longest() * 3 / 2 + steps_when_lost;
+  const auto steps = static_cast<std::uint32_t>(longest_run(play) * 3 / 2) + steps_when_lost;
   return {.strategy = std::make_shared<Strategy>(strategy_of(product, alphabet, play, until)),
           .max_steps = std::min(steps, product.objective.horizon.value_or(UINT32_MAX)) + probes,
           .steps_when_lost = steps_when_lost};
@@ -101,11 +119,7 @@ double expected_steps(const Experiment& experiment, const ProductMdp& product, c
     if (!choice.exists() || product.tries(choice) == 0) continue;
     chance *= routes.after[choice].survival;
     state = routes.after[choice].state;
-    for (const std::size_t at : product.mdp().transitions(choice)) {
-      if (product.mdp().target[at] != state) continue;
-      memory = strategy.after(memory, {input, product.edge(at)->output});
-      break;
-    }
+    memory = strategy.after(memory, {input, routes.after[choice].output});
   }
   return steps;
 }
@@ -132,9 +146,13 @@ void Planner::add_test_runs(Batch& batch) {
                                         : lingering_steps;
   const double steps = evidence.play.occupancy.steps + batch.record.terms.costs.reset +
                        steps_after * (evidence.play.gain - product.range.lower) / product.span();
-  const std::size_t runs =
-      runs_for(credit_.testing, std::max(steps, 1.0),
-               evidence.bet.growth > 0 || lingers ? INFINITY : telling_runs(evidence, evidence.play.gain));
+  // If the model is wrong, each run goes all the way. So their number grows with those that were seen.
+  const double affordable = 1 + static_cast<double>(batch.record.tests.size()) / 2 +
+                            2 * credit_.testing / (longest_run(evidence.play) + 1);
+  const std::size_t runs = runs_for(
+      credit_.testing, std::max(steps, 1.0),
+      std::fmin(affordable,
+                evidence.bet.growth > 0 || lingers ? INFINITY : telling_runs(evidence, evidence.play.gain)));
   if (runs == 0) return;
   Experiment experiment = playing(product, batch.record.alphabet, evidence.play,
                                   evidence.argument == Argument::staying ? Until::over : Until::shown);
@@ -157,13 +175,18 @@ void Planner::add_cycles(Batch& batch) {
   const Coverage& coverage = *batch.evidence.coverage;
   Monotony monotony(product, coverage.routes, batch.record.alphabet,
                     run_limit(batch.record.query, batch.record.terms), batch.random);
-  const auto add = [&](Experiment experiment) {
+  const auto add = [&](Experiment experiment) -> Experiment& {
     credit_.cycling -= expected_steps(experiment, product, coverage.routes);
-    batch.runs.emplace_back(std::move(experiment)).stakes = {{search_}};
+    return batch.runs.emplace_back(std::move(experiment));
   };
-  for (; !batch.cycles.empty() && credit_.cycling > batch.cycles.back().steps / 2.0; batch.cycles.pop_back())
-    add(monotony.cycle(cycles_under_way_.emplace_back(batch.cycles.back())));
-  while (coverage.cycles.missing.empty() && credit_.cycling > 0) add(monotony.any());
+  for (; !batch.cycles.empty() && credit_.cycling > batch.cycles.back().steps / 2.0;
+       batch.cycles.pop_back()) {
+    const Cycle& cycle = cycles_under_way_.emplace_back(batch.cycles.back());
+    // The steps that the search must take in all are for variety, so only swarms count among them.
+    add(monotony.cycle(cycle));
+    if (cycle.is_swarm) batch.runs.back().stakes = {{search_}, {swarm_test(search_)}};
+  }
+  while (coverage.cycles.missing.empty() && credit_.cycling > 0) add(monotony.any()).stakes = {{search_}};
 }
 
 void Planner::add_hunts(Batch& batch) {
@@ -250,8 +273,9 @@ std::vector<Experiment> Planner::next_runs(const Record& record, const Evidence&
               Retracing(evidence.searched(), evidence.coverage->routes, evidence.model.searched().paths)};
   std::ranges::reverse(batch.cycles);
   for (const Cycle& cycle : std::exchange(cycles_under_way_, {}))
-    std::erase_if(batch.cycles,
-                  [&](const Cycle& other) { return other.word == cycle.word && other.from == cycle.from; });
+    std::erase_if(batch.cycles, [&](const Cycle& other) {
+      return other.word == cycle.word && other.from == cycle.from && other.is_swarm == cycle.is_swarm;
+    });
 
   const Shares shares = shares_for(record, evidence, batch.retracing.has_targets());
   const double unit = size.steps / (shares.testing + shares.alternative + shares.cycling + shares.hunting +
@@ -323,15 +347,13 @@ double steps_needed(const Record& record, const Evidence& evidence) {
   const Coverage& coverage = *evidence.coverage;
   double tries = 0;
   for (const OpenRow& row : evidence.open_rows) tries += row.tries_needed;
-  double cycling = 0;
   if (stays && coverage.depth() < coverage.wanted_depth)
     tries = std::max(
         tries, coverage.sequences.open_tries() *
                    std::pow(record.alphabet.inputs.size(), coverage.wanted_depth - coverage.depth() - 1));
-  for (const Cycle& cycle : coverage.cycles.missing) cycling += stays ? cycle.steps : 0;
   // About as many steps go to reaching what is to be tried.
-  return std::max(steps, evidence.missing_runs) +
-         std::max(2 * tries + cycling, stays ? coverage.missing_steps : 0);
+  return std::max(steps, evidence.missing_runs) + std::max(2 * tries, stays ? coverage.missing_steps : 0) +
+         (stays ? coverage.cycles.missing_steps() : 0);
 }
 
 }  // namespace assay::blackbox

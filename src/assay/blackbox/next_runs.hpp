@@ -19,6 +19,11 @@ struct Shares {
   double exploring = 0;
 };
 
+/// Stakes on it mark the swarms that a search must make. Their inputs alone could not tell.
+inline std::string swarm_test(const std::string& search) {
+  return search + " | swarm";
+}
+
 /// Shares each batch among whatever the argument on one property still lacks.
 class Planner {
  public:

@@ -47,7 +47,8 @@ PropertyTest::PropertyTest(const Query& query, const Terms& terms, SearchOptions
       planner_(test_, search_, learner, explorer) {}
 
 Record PropertyTest::record() const {
-  return {query_, terms_, options_, learner_.alphabet(), learner_.runs(), tests_, replays_, search_steps_};
+  return {query_,   terms_,        options_, learner_.alphabet(), learner_.runs(), tests_,
+          replays_, search_steps_, swarms_};
 }
 
 bool PropertyTest::is_trivial() const {
@@ -71,6 +72,7 @@ void PropertyTest::observe(std::span<const Stake> stakes) {
     return;
   }
   if (stake_on(search_, stakes) != nullptr) search_steps_ += static_cast<double>(run.steps.size() + 1);
+  if (stake_on(swarm_test(search_), stakes) != nullptr) ++swarms_;
   settle(stakes, index, judgement);
   if (scale_.threshold() == scale_.range().lower && scale_.is_crossed_by(judgement.gain.lower))
     reproduce(index);
@@ -166,11 +168,13 @@ std::vector<Experiment> PropertyTest::plan(BatchSize size, bool are_runs_pending
       replays_.vary(run, without_stutter(path, evidence_->searched()));
   }
   const double steps = replays_.steps_to_win();
-  std::vector<Experiment> batch =
-      replays_.plan(size.steps / (std::isfinite(steps) ? 1.0 : 2.0), alphabet, last_outputs(nullptr));
+  // Two bets win no sooner than the better one alone.
+  const bool is_overtaken = evidence_ && std::isfinite(steps) && 2 * steps_to_win(*evidence_) <= steps;
+  std::vector<Experiment> batch;
+  if (!is_overtaken)
+    batch = replays_.plan(size.steps / (std::isfinite(steps) ? 1.0 : 2.0), alphabet, last_outputs(nullptr));
   // A script that is about to win needs no help.
-  const bool is_near = steps < least_shrinking_steps + learner_.runs().step_count() &&
-                       (!evidence_ || steps < 2 * steps_to_win(*evidence_));
+  const bool is_near = steps < least_shrinking_steps + learner_.runs().step_count() && !is_overtaken;
   // Other runs would only bring up further bad ones, and the last would never be settled.
   const bool is_all_that_lacks =
       evidence_ && !replays_.has_recurring() &&

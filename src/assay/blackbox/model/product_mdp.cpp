@@ -88,6 +88,10 @@ ProductMdp::ProductMdp(Hypothesis learned, const Alphabet& alphabet, const Query
                    death, hypothesis, objective);
 
   depth = distances(mdp(), objective.starts);
+  const auto shown = [&](std::size_t choice) {
+    const Hypothesis::Edge* const first = edge(mdp().first_transition[choice]);
+    return first == nullptr ? OutputId() : first->output;
+  };
   choice_with.resize(mdp().state_count() * hypothesis.input_count);
   for (const StateId state : mdp().states()) {
     bool is_stuck = depth[state] > 0;
@@ -97,7 +101,8 @@ ProductMdp::ProductMdp(Hypothesis learned, const Alphabet& alphabet, const Query
       if (row.exists()) choice_with[state * hypothesis.input_count + input.back()] = choice;
       reward.push_back(objective.reward.empty() ? 0 : scale.gain(objective.reward[choice]));
       is_stuck = is_stuck && mdp().transitions(choice).size() == 1 &&
-                 mdp().target[mdp().first_transition[choice]] == state;
+                 mdp().target[mdp().first_transition[choice]] == state &&
+                 shown(choice) == shown(mdp().first_choice[state]);
     }
     payoff.push_back(gain(objective.payoff[state]));
     is_final.push_back(objective.settled[state] || is_stuck);

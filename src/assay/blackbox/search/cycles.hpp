@@ -2,9 +2,7 @@
 
 #include <vector>
 
-#include "assay/base/random.hpp"
 #include "assay/blackbox/search/routes.hpp"
-#include "assay/model/experiment.hpp"
 
 // Buckets, pools, caches and lockouts show only under monotony.
 
@@ -17,44 +15,27 @@ struct Cycle {
   std::uint32_t steps = 0;
   /// How many other inputs follow it. What a cycle has filled or worn out may show only in their replies.
   std::uint32_t probes = 0;
+  /// One probe may undo what another would show, so a second run sends them in the opposite order.
+  bool is_second = false;
+  /// Whether the word's inputs come in random order (Groce et al., 2012).
+  bool is_swarm = false;
 };
 
 struct CycleCoverage {
+  /// Those most likely to show a fault come first.
   std::vector<Cycle> missing;
   /// For how many steps after a reset each input, and each pair, was repeated. One that ends its runs sooner
   /// does not count.
   std::uint32_t input_steps = 0;
   std::uint32_t pair_steps = 0;
+
+  double missing_steps() const;
 };
 
-/// Each input and each pair of inputs is to be repeated from the reset, and from wherever else it leads
-/// round.
+/// What is to be repeated: each input and each pair, from the reset and from wherever else it leads round;
+/// the likeliest longer ways round the model; all inputs at random, and all but each one; and an input for as
+/// long as a streak of one of its outputs can be expected to grow. Of the random ones, `swarms` were made.
 CycleCoverage cover_cycles(const ProductMdp& product, const Routes& routes, const Paths& paths,
-                           RunLimit limit);
-
-/// Makes monotonous runs.
-class Monotony {
- public:
-  /// The arguments must outlive it.
-  Monotony(const ProductMdp& product, const Routes& routes, const Alphabet& alphabet, RunLimit limit,
-           Random& random);
-
-  Experiment cycle(const Cycle& cycle);
-  /// One of: a cycle of up to four inputs; a few of the inputs in any order (Groce et al., 2012); a strategy
-  /// that brings about one output again and again; one that keeps the run going.
-  Experiment any();
-
- private:
-  /// Goes to `from`, and then round and round `ring`, picking among the inputs of each of its places.
-  Experiment going_round(StateId from, const std::vector<std::vector<InputId>>& ring, std::uint32_t steps,
-                         std::uint32_t probes, const StateSet& ends);
-  Experiment streak(OutputId output, std::uint32_t steps);
-
-  const ProductMdp& product_;
-  const Routes& routes_;
-  const Alphabet& alphabet_;
-  RunLimit limit_;
-  Random& random_;
-};
+                           RunLimit limit, std::size_t swarms);
 
 }  // namespace assay::blackbox

@@ -74,6 +74,15 @@ bool Hunt::is_wanted(const Place& place) const {
   return needs != need_after_.end() && std::ranges::max(needs->second) > 0;
 }
 
+bool Hunt::needs_luck(StateId state) const {
+  const Routes::Route& route = routes_.to[state];
+  if (!seeks_sequences() || !route.by.exists() || routes_.after[route.by].state == state) return false;
+  for (const InputId input : product_.hypothesis.inputs()) {
+    if (sequences_.open_after(Sequences::at(state), 0, input) > least_open) return true;
+  }
+  return false;
+}
+
 double Hunt::want_of(StateId state, ChoiceId choice) const {
   double worth = want(need_[product_.objective.model_choice[choice]]);
   if (sequences_.open_after(Sequences::at(state), 0, product_.input[choice]) > least_open)
@@ -217,8 +226,9 @@ class Hunt::Walk {
     if (has_room && hunt_.is_wanted(place)) return follow(place, 1);
     if (place.state == branch.from_state) return branch.from;
     const MemoryId known = visit_like(place);
-    if (!has_room || (known.exists() && place.mass < main_share / 2)) return known;
-    return follow(place, hunt_.sequences_.open_length() - 1);
+    if (!has_room || (known.exists() && place.mass < main_share / 2 && !hunt_.needs_luck(place.state)))
+      return known;
+    return follow(place, hunt_.sequences_.open_length() - (hunt_.needs_luck(place.state) ? 0 : 1));
   }
 
   /// Makes memories along the likeliest way from `place`, and returns the first.

@@ -52,6 +52,8 @@ class Hunt {
   double need_after(OutputId output, ChoiceId choice) const;
   /// For the output that it shows.
   bool is_wanted(const Place& place) const;
+  /// Whether open sequences start in a state that is not on any likeliest way.
+  bool needs_luck(StateId state) const;
   double want(double need) const;
   double want_of(StateId state, ChoiceId choice) const;
   bool seeks_sequences() const { return greatest_need_ == 0; }

@@ -1,53 +1,60 @@
+#include "assay/blackbox/search/monotony.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <set>
 
+#include "assay/blackbox/bets/script.hpp"
 #include "assay/blackbox/constants.hpp"
 #include "assay/blackbox/model/play.hpp"
-#include "assay/blackbox/search/cycles.hpp"
 
 namespace assay::blackbox {
-namespace {
-
-std::vector<InputId> shuffled_inputs(const Hypothesis& hypothesis, Random& random) {
-  std::vector<InputId> inputs;
-  for (const InputId input : hypothesis.inputs()) inputs.push_back(input);
-  std::ranges::shuffle(inputs, random);
-  return inputs;
-}
-
-/// Those with the most kinds of reply come first: they look at the system, where the others may undo the
-/// cycle.
-std::vector<InputId> probing_order(const Hypothesis& hypothesis, Random& random) {
-  std::vector<std::set<OutputId>> replies(hypothesis.input_count);
-  for (std::size_t row = 0; row < hypothesis.rows.size(); ++row) {
-    for (const Hypothesis::Edge& edge : hypothesis.edges_of(hypothesis.rows[row]))
-      replies[hypothesis.input_of(row)].insert(edge.output);
-  }
-  std::vector<InputId> inputs = shuffled_inputs(hypothesis, random);
-  std::ranges::stable_sort(inputs, std::greater(), [&](InputId input) { return replies[input].size(); });
-  return inputs;
-}
-
-}  // namespace
 
 Monotony::Monotony(const ProductMdp& product, const Routes& routes, const Alphabet& alphabet, RunLimit limit,
                    Random& random)
     : product_(product), routes_(routes), alphabet_(alphabet), limit_(limit), random_(random) {}
 
-Experiment Monotony::going_round(StateId from, const std::vector<std::vector<InputId>>& ring,
-                                 std::uint32_t steps, std::uint32_t probes, const StateSet& ends) {
-  const MemoryId end(ring.size());
-  const std::uint32_t probing_time =
-      std::min(routes_.steps_to(from) + steps, limit_.hard - std::min(limit_.hard, probes));
-  std::vector<InputId> others = probing_order(product_.hypothesis, random_);
-  std::erase_if(others, [&](InputId input) {
-    return std::ranges::any_of(ring, [&](const auto& place) { return std::ranges::contains(place, input); });
+/// Those that keep the state and have the most kinds of reply come first: they look at the system, where the
+/// others may undo the cycle.
+std::vector<InputId> Monotony::probes_after(const Cycle& cycle) const {
+  const Hypothesis& hypothesis = product_.hypothesis;
+  StateId state = cycle.is_swarm ? StateId() : cycle.from;
+  for (std::uint32_t step = 0; step < cycle.steps && state.exists(); ++step)
+    state = likeliest_next(product_, routes_, state, cycle.word[step % cycle.word.size()]);
+  std::vector<std::set<OutputId>> replies(hypothesis.input_count);
+  for (std::size_t row = 0; row < hypothesis.rows.size(); ++row) {
+    for (const Hypothesis::Edge& edge : hypothesis.edges_of(hypothesis.rows[row]))
+      replies[hypothesis.input_of(row)].insert(edge.output);
+  }
+  std::vector<InputId> probes;
+  for (const InputId input : hypothesis.inputs()) {
+    const bool is_refused = state.exists() && !product_.choice(state, input).exists();
+    if (!is_refused && !std::ranges::contains(cycle.word, input)) probes.push_back(input);
+  }
+  // The same luck for both runs of a cycle.
+  Random luck(cycle.from, cycle.word.front() + cycle.word.back() * hypothesis.input_count);
+  std::ranges::shuffle(probes, luck);
+  std::ranges::stable_sort(probes, std::greater(), [&](InputId input) {
+    return std::pair(likeliest_next(product_, routes_, state, input) == state, replies[input].size());
   });
-  others.resize(std::min<std::size_t>(others.size(), probes));
+  if (cycle.is_second) std::ranges::reverse(probes);
+  probes.resize(std::min<std::size_t>(probes.size(), cycle.probes));
+  return probes;
+}
+
+Experiment Monotony::cycle(const Cycle& cycle) {
+  std::vector<std::vector<InputId>> ring;
+  for (const InputId input : cycle.word) ring.push_back({input});
+  if (cycle.is_swarm) ring = {cycle.word};
+  const MemoryId end(ring.size());
+  StateId from = cycle.from;
+  const std::vector<InputId> others = probes_after(cycle);
+  const std::uint32_t probing_time =
+      std::min(routes_.steps_to(from) + cycle.steps, limit_.hard - std::min(limit_.hard, cycle.probes));
 
   Strategy strategy{.alphabet = alphabet_, .otherwise = MemoryId(0)};
-  const std::vector<bool> is_last = outputs_into(ends, product_, alphabet_);
+  const std::vector<bool> is_last =
+      outputs_into(cycle.is_swarm ? product_.is_final : product_.objective.settled, product_, alphabet_);
   for (const OutputId output : alphabet_.outputs.ids())
     strategy.recovery.push_back(is_last[output] ? end : MemoryId());
   for (std::size_t place = 0; place < ring.size(); ++place) {
@@ -85,14 +92,9 @@ Experiment Monotony::going_round(StateId from, const std::vector<std::vector<Inp
     strategy.start[product_.hypothesis.starts[start].output] =
         product_.objective.starts[start].state == from ? onward : end;
   // The strategy's clock ends the run. Refused steps do not count on it.
-  return {.strategy = std::make_shared<Strategy>(std::move(strategy)),
-          .max_steps = 2 * (probing_time + probes) + static_cast<std::uint32_t>(alphabet_.inputs.size())};
-}
-
-Experiment Monotony::cycle(const Cycle& cycle) {
-  std::vector<std::vector<InputId>> ring;
-  for (const InputId input : cycle.word) ring.push_back({input});
-  return going_round(cycle.from, ring, cycle.steps, cycle.probes, product_.objective.settled);
+  return {
+      .strategy = std::make_shared<Strategy>(std::move(strategy)),
+      .max_steps = 2 * (probing_time + cycle.probes) + static_cast<std::uint32_t>(alphabet_.inputs.size())};
 }
 
 Experiment Monotony::streak(OutputId output, std::uint32_t steps) {
@@ -119,11 +121,25 @@ Experiment Monotony::streak(OutputId output, std::uint32_t steps) {
           .steps_when_lost = steps_when_lost};
 }
 
+/// Their lengths are spread evenly over the orders of magnitude.
+Experiment Monotony::bursts(std::uint32_t steps) {
+  const double longest = std::pow(steps, (1 + random_.uniform()) / 2);
+  Script script;
+  while (script.inputs.size() < steps) {
+    const double length = random_.chance(0.5) ? 1 : std::pow(longest, random_.uniform()) + 1;
+    script.inputs.insert(script.inputs.end(), static_cast<std::size_t>(length),
+                         InputId(random_.below(product_.hypothesis.input_count)));
+  }
+  script.inputs.resize(steps);
+  return experiment_of(script, 0, alphabet_, outputs_into(product_.is_final, product_, alphabet_));
+}
+
 Experiment Monotony::any() {
   const Hypothesis& hypothesis = product_.hypothesis;
   const auto steps =
       static_cast<std::uint32_t>(std::ceil(limit_.usual * std::min(2 * random_.uniform(), 1.0)));
-  const std::size_t kind = random_.below(6);
+  const std::size_t kind = random_.below(8);
+  if (kind >= 6) return bursts(steps);
   if (kind < 2 && !hypothesis.edges.empty()) {
     // Each output has the same chance, however few rows show it.
     std::set<OutputId> shown;
@@ -139,16 +155,20 @@ Experiment Monotony::any() {
   if (product_.is_final[from] || routes_.to[from].chance < least_reach ||
       2 * routes_.steps_to(from) > limit_.usual)
     from = routes_.order.front();
-  std::vector<std::vector<InputId>> ring;
-  if (kind < 4) {
-    ring = {shuffled_inputs(hypothesis, random_)};
-    ring.front().resize(std::min(hypothesis.input_count, 2 + random_.below(hypothesis.input_count / 2)));
+  Cycle drawn{.from = from,
+              .steps = steps,
+              .probes = static_cast<std::uint32_t>(std::min<std::size_t>(hypothesis.input_count, steps / 8)),
+              .is_second = random_.chance(0.5),
+              .is_swarm = kind < 4};
+  if (drawn.is_swarm) {
+    for (const InputId input : hypothesis.inputs()) drawn.word.push_back(input);
+    std::ranges::shuffle(drawn.word, random_);
+    drawn.word.resize(std::min(hypothesis.input_count, 2 + random_.below(hypothesis.input_count / 2)));
   } else {
-    ring.resize(1 + random_.below(4));
-    for (std::vector<InputId>& place : ring) place = {InputId(random_.below(hypothesis.input_count))};
+    drawn.word.resize(1 + random_.below(4));
+    for (InputId& input : drawn.word) input = InputId(random_.below(hypothesis.input_count));
   }
-  return going_round(from, ring, steps, std::min<std::size_t>(hypothesis.input_count, steps / 8),
-                     product_.is_final);
+  return cycle(drawn);
 }
 
 }  // namespace assay::blackbox

@@ -43,12 +43,23 @@ Routes::Routes(const ProductMdp& product)
           offer(target, {to[state].chance * std::min(total / leaving, 1.0), to[state].steps + 1 / leaving,
                          state, choice});
       }
+      double likeliest = 0;
+      for (const std::size_t at : mdp.transitions(choice)) {
+        if (mdp.target[at] != after[choice].state || mdp.probability[at] <= likeliest) continue;
+        likeliest = mdp.probability[at];
+        after[choice].output = product.edge(at)->output;
+      }
     }
   }
 }
 
 std::uint32_t Routes::steps_to(StateId state) const {
   return static_cast<std::uint32_t>(std::min(std::round(to[state].steps), 1e9));
+}
+
+StateId likeliest_next(const ProductMdp& product, const Routes& routes, StateId state, InputId input) {
+  const ChoiceId choice = state.exists() ? product.choice(state, input) : ChoiceId();
+  return choice.exists() ? routes.after[choice].state : StateId();
 }
 
 std::vector<InputId> without_stutter(std::span<const Move> path, const ProductMdp& product) {

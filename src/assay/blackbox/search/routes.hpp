@@ -20,6 +20,7 @@ struct Routes {
     StateId state;        ///< The likeliest that is not settled, if there is one.
     double chance = 0;    ///< Of that state.
     double survival = 0;  ///< The chance of any that is not settled.
+    OutputId output;      ///< The likeliest on the way to `state`.
   };
   /// An input that leaves the state as it is, is sent again.
   struct Route {
@@ -36,6 +37,9 @@ struct Routes {
   /// The steps to set aside for getting to `state`.
   std::uint32_t steps_to(StateId state) const;
 };
+
+/// Nothing if the input is refused or settles the formula, or `state` is nothing.
+StateId likeliest_next(const ProductMdp& product, const Routes& routes, StateId state, InputId input);
 
 /// The inputs of a path, less those whose step left the state as it was by bad luck, as a lost packet does.
 /// A replay would not have that luck.
