@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 #include <vector>
 
+#include "assay/stats/betting.hpp"
 #include "assay/stats/fixed_sample.hpp"
 
 namespace assay {
@@ -16,6 +18,9 @@ constexpr double variance_allowance = 1.6;
 /// A side is shown only once a mean at the threshold would have room for so many independent excursions to
 /// the far end of the range. Far fewer, but ten times as long, would then have been seen too.
 constexpr double least_excursions = 45;
+/// A series is quiet until it has crossed the threshold so often, or is so long.
+constexpr std::ptrdiff_t telling_crossings = 5;
+constexpr double longest_quiet_series = 30'000;
 constexpr std::size_t series_bins = 1024;
 
 double mean_of(std::span<const double> series) {
@@ -37,6 +42,13 @@ double correlation_time(std::span<const double> series, double mean) {
   const auto count = static_cast<double>(series.size());
   const double variance = window_squares * count / (length * (count - length) * (count - length + 1));
   return std::max(1.0, variance_allowance * variance / (squares / count));
+}
+
+bool is_quiet(std::span<const double> series, double threshold, bool is_below) {
+  const auto leaves = [&](double from, double to) {
+    return (from < threshold) == is_below && (to < threshold) != is_below;
+  };
+  return std::ranges::count(series | std::views::pairwise_transform(leaves), true) < telling_crossings;
 }
 
 void add_binned(BoundedMean& bets, std::span<const double> series, double weight) {
@@ -65,28 +77,41 @@ LongRunMean by_batch_means(std::span<const double> series, LongRunMean found, do
 }  // namespace
 
 LongRunMean long_run_mean(std::span<const double> series, double least, double greatest,
-                          std::optional<double> threshold, bool is_binary, double confidence) {
+                          std::optional<double> threshold, bool is_binary, double confidence, UnseenBursts unseen) {
   LongRunMean found{mean_of(series), least, greatest};
   found.correlation_time = correlation_time(series, found.mean);
   if (std::isinf(greatest - least)) return by_batch_means(series, found, confidence);
 
   BoundedMean bets(least, greatest, threshold, is_binary, confidence);
   add_binned(bets, series, 1 / found.correlation_time);
+  // Bursts are all missed with a chance of exp(-k), where k of them are due.
+  const double bursts_due = evidence_for(confidence);
+  const auto length = static_cast<double>(series.size());
   if (threshold) {
     const bool is_below = found.mean < *threshold;
     const double near = is_below ? *threshold - least : greatest - *threshold;
-    const double independent =
-        static_cast<double>(series.size()) / std::max(1.0, found.correlation_time / variance_allowance);
-    const bool is_long = near * independent >= least_excursions * (greatest - least - near);
+    const double far = greatest - least - near;
+    const double gap = std::abs(*threshold - found.mean);
+    const double length_per_burst = bursts_due * (far + gap) / gap;
+    found.least_length =
+        std::max(least_excursions * std::max(1.0, found.correlation_time / variance_allowance) * far / near,
+                 unseen.length * length_per_burst);
+    if (is_quiet(series, *threshold, is_below)) {
+      found.least_length =
+          std::max(found.least_length, std::min(unseen.length_if_quiet * length_per_burst, longest_quiet_series));
+    }
     // A series that is still on its way somewhere proves nothing.
     const auto agrees = [&](std::size_t part) {
       return is_below == (mean_of(series.last(series.size() / part + 1)) < *threshold);
     };
     const bool has_settled = agrees(2) && agrees(10);
-    if (is_long && has_settled) bets.decide();
+    if (length >= found.least_length && has_settled) bets.decide();
   }
   found.side = bets.side();
   std::tie(found.lower, found.upper) = bets.interval();
+  const double unseen_share = std::min(1.0, bursts_due * unseen.length / length);
+  found.lower = std::min(found.lower, std::lerp(found.mean, least, unseen_share));
+  found.upper = std::max(found.upper, std::lerp(found.mean, greatest, unseen_share));
   return found;
 }
 

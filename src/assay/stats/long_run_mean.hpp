@@ -7,8 +7,15 @@
 
 namespace assay {
 
-/// What a stationary series says of its mean. This is no theorem: it takes the correlation that the series
-/// has shown for all that there is.
+/// A series may by chance have missed all bursts at an end of its range. These are the lengths to allow for.
+struct UnseenBursts {
+  double length = 0;
+  /// In a short series that has hardly ever crossed the threshold, and so cannot tell how long that lasts.
+  double length_if_quiet = 0;
+};
+
+/// What a stationary series says of its mean. This is no theorem: but for the unseen bursts, it takes the
+/// correlation that the series has shown for all that there is.
 struct LongRunMean {
   double mean = 0;
   double lower = 0;
@@ -16,11 +23,12 @@ struct LongRunMean {
   /// How many numbers in a row are worth one independent number.
   double correlation_time = 1;
   std::optional<BoundedMean::Side> side;  ///< Of the threshold, if it is shown.
+  double least_length = 0;                ///< Of a series with this mean that can show a side.
 };
 
 /// The bets of `BoundedMean`, tempered by the correlation time. Without a range, the interval is Student's on
 /// batch means. The series must not be empty.
 LongRunMean long_run_mean(std::span<const double> series, double least, double greatest,
-                          std::optional<double> threshold, bool is_binary, double confidence);
+                          std::optional<double> threshold, bool is_binary, double confidence, UnseenBursts unseen = {});
 
 }  // namespace assay

@@ -12,7 +12,8 @@ namespace {
 
 constexpr double long_warm_up = 0.1;
 constexpr double short_warm_up = 0.5;
-constexpr std::uint32_t first_short_length = 100;
+constexpr std::uint32_t first_short_length = 50;
+constexpr UnseenBursts live_bursts{.length = 30, .length_if_quiet = 300};
 constexpr std::size_t least_short_runs = 60;
 constexpr std::size_t least_recorded_length = 100;
 /// A look takes time for each step so far, so the steps grow by this factor from one to the next.
@@ -33,6 +34,10 @@ std::vector<double> LongRun::Series::tails(double warm_up) const {
         std::span(values).subspan(starts[run], length).subspan(static_cast<std::size_t>(warm_up * length)));
   }
   return kept;
+}
+
+double LongRun::Series::lacking_steps(double warm_up) const {
+  return found ? std::max(0.0, found->least_length / (1 - warm_up) - static_cast<double>(values.size())) : 0;
 }
 
 LongRun::LongRun(const Query& query, std::span<const Measure> measures, const Purpose& purpose,
@@ -91,8 +96,11 @@ void LongRun::look(Series& series, double warm_up) {
       &series == &long_ ? series.values.size() >= long_run_steps : series.starts.size() >= least_short_runs;
   const auto threshold =
       purpose_.gives_verdict && is_enough ? std::optional(query_.threshold()->value) : std::nullopt;
+  // A rare bad start spoils a whole short run. A recording speaks only of its own period.
+  UnseenBursts unseen = &series == &long_ ? live_bursts : UnseenBursts{(1 - warm_up) * short_length_};
+  if (purpose_.is_recorded) unseen = {};
   series.found = long_run_mean(series.tails(warm_up), step_range().lower, step_range().upper, threshold,
-                               !query_.is_reward(), purpose_.confidence);
+                               !query_.is_reward(), purpose_.confidence, unseen);
 }
 
 void LongRun::weigh() {
@@ -172,6 +180,10 @@ Result LongRun::result() {
   if (query_.threshold()) result.threshold = query_.threshold()->value;
   if (purpose_.gives_verdict) result.verdict = side_ ? verdict_for(query_, *side_) : Verdict::undecided;
   if (side_) result.basis = Basis::model;
+  if (result.verdict == Verdict::undecided) {
+    const double lacking = long_.lacking_steps(long_warm_up) + short_.lacking_steps(short_warm_up);
+    if (lacking > 0 && lacking < 1e15) result.further_steps = static_cast<std::size_t>(lacking);
+  }
   if (!purpose_.is_recorded || purpose_.is_stitched || !long_.found) return result;
 
   // Stretches must be long enough to be about independent, or bursts would pass for drift.

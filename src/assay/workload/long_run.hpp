@@ -42,6 +42,7 @@ class LongRun {
 
     /// Without this share at the start of each run.
     std::vector<double> tails(double warm_up) const;
+    double lacking_steps(double warm_up) const;
   };
 
   void look(Series& series, double warm_up);
