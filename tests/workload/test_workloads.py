@@ -303,6 +303,11 @@ def test_a_played_model_with_rates_reports_its_time(assay):
     words = ["learn", "--simulate", "part.prism", "--budget", 10_000, "--confidence", 0.999]
     found = assay.json(*words, "-p", 'P=? [ F{"time"}<=2 !up ]', "-p", 'R{"time"}=? [ F !up ]')
     assert covers(found["results"][0], 1 - math.exp(-1)) and covers(found["results"][1], 2)
+    # A bound is a time, as in the model. What would count steps in place of time is refused.
+    assert covers(assay.json(*words, "-p", "P=? [ F<=0.5 !up ]")["results"][0], 1 - math.exp(-0.25))
+    assert assay.json("verify", *words[1:], "-p", "P<=0.6 [ F<=1 !up ]")["results"][0]["verdict"] == "holds"
+    for text in ("T=? [ F !up ]", "S=? [ up ]", 'R{"up"}=? [ C<=2 ]'):
+        assert "would count steps" in assay.run(*words, "-p", text).stderr
 
 
 def test_runs_that_halt_stay_in_their_last_state(assay):

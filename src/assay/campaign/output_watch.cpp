@@ -39,12 +39,12 @@ std::vector<std::string> shown_names(const Alphabet& alphabet, bool of_variables
 }
 
 std::string describe_unseen(const std::string& what, const std::string& name,
-                            const std::vector<std::string>& shown) {
+                            const std::vector<std::string>& shown, std::string_view advice) {
   const std::vector<std::string> nearest = nearest_names(name, shown);
   const std::string hint =
       nearest.empty() ? "" : fmt::format(" (nearest: \"{}\")", joined(nearest, "\", \""));
-  return fmt::format("no output has shown the {}{}. If it is spelt right, declare it with [[--labels]].",
-                     what, hint);
+  return fmt::format("no output has shown the {}{}. {}If it is spelt right, declare it with [[--labels]].",
+                     what, hint, advice);
 }
 
 /// Whether `name` stands in `text` as a word of its own, in any case.
@@ -189,7 +189,11 @@ std::string OutputWatch::unseen() const {
                           std::ranges::any_of(alphabet_.outputs.names(), shows);
     const std::string what = is_variable ? "variable " + name : "label \"" + name + '"';
     if (!is_shown && !std::ranges::contains(expected_.declared, name)) {
-      sentences.push_back(describe_unseen(what, name, shown_names(alphabet_, is_variable)));
+      const std::string advice =
+          is_variable && !measure
+              ? fmt::format("A log's column, or assay's own `elapsed`, needs [[--measure {}]]. ", name)
+              : "";
+      sentences.push_back(describe_unseen(what, name, shown_names(alphabet_, is_variable), advice));
     } else if (const std::string_view part = look_alike(name, is_variable, is_shown); !part.empty()) {
       sentences.push_back(
           fmt::format("an output has `{}`, which does not count as the {}. Spell it the same, and join facts "

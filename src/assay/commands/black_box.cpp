@@ -5,6 +5,8 @@
 
 #include "assay/check/query.hpp"
 #include "assay/commands/reading.hpp"
+#include "assay/commands/systems.hpp"
+#include "assay/language/property.hpp"
 #include "assay/learn/alergia/alergia.hpp"
 #include "assay/learn/design/early_end.hpp"
 #include "assay/learn/design/tree_gain.hpp"
@@ -32,6 +34,24 @@ Ends chosen_ends(const CampaignOptions& options) {
   return Ends::complete;
 }
 
+/// The property with the meaning that it has on a model with rates. A black box shows time only as a
+/// measurement, which serves for bounds and for its own total.
+Property in_time(Property property, const RewardRules& rewards) {
+  const Expression& top = *property.tree;
+  if (top.op != Op::probability && top.op != Op::reward) return property;
+  const Expression& path = *top.operands[0];
+  if (top.op == Op::probability && path.op != Op::long_run) {
+    property.tree = resolve_in_time(property.tree);
+    return property;
+  }
+  const bool adds_time =
+      top.name == time_measure && rewards.empty() && !(path.details && path.details->last_step);
+  if (path.op != Op::long_run && (adds_time || path.bounds_total())) return property;
+  throw InputError(
+      top.where, R"(the model has rates but is played as a black box, where this would count steps and not )"
+                 R"(time. Use check or [[--model]], or ask for the expected time as R{"time"})");
+}
+
 }  // namespace
 
 Questions read_questions(const CampaignOptions& options) {
@@ -39,7 +59,8 @@ Questions read_questions(const CampaignOptions& options) {
   const RewardRules rewards(options.properties.rewards);
   Questions questions{.labels = options.labels};
   for (const Property& property : read_property_options(options.properties, constants)) {
-    questions.queries.push_back(std::make_shared<const Query>(property, rewards));
+    questions.queries.push_back(std::make_shared<const Query>(
+        plays_in_time(options.system) ? in_time(property, rewards) : property, rewards));
   }
   if (!constants.empty() && options.system.simulate.empty()) {
     throw InputError("[[--const]]: no model or property file has a constant " + constants.begin()->first);

@@ -4,6 +4,7 @@
 #include "assay/commands/commands.hpp"
 #include "assay/commands/reading.hpp"
 #include "assay/commands/saving.hpp"
+#include "assay/commands/systems.hpp"
 #include "assay/commands/test_runs.hpp"
 #include "assay/commands/workloads.hpp"
 #include "assay/learn/learning.hpp"
@@ -32,7 +33,8 @@ bool saves_rates(const LearnOptions& options) {
 }  // namespace
 
 Findings learn(const LearnOptions& given) {
-  const LearnOptions options = with_properties_read(given);
+  LearnOptions options = given;
+  read_files(options);
   check_savable(options.save, {options.test, options.log});
   const Questions questions = read_questions(options);
   const TestRuns test = held_out_runs(options);

@@ -9,6 +9,7 @@
 #include "assay/commands/reading.hpp"
 #include "assay/commands/saving.hpp"
 #include "assay/commands/session.hpp"
+#include "assay/commands/systems.hpp"
 #include "assay/formats/models.hpp"
 #include "assay/formats/strategies.hpp"
 #include "assay/language/build.hpp"
@@ -63,7 +64,8 @@ void require_shown_labels(const Query& query, const Strategy& strategy) {
 }  // namespace
 
 Findings replay(const ReplayOptions& given) {
-  const ReplayOptions options = with_properties_read(given);
+  ReplayOptions options = given;
+  read_files(options);
   if (options.runs == 0) throw InputError("[[--runs]] must be at least 1");
   if (!options.system.names_one())
     throw InputError("name a system with [[--run]], [[--connect]] or [[--simulate]]");
@@ -82,9 +84,10 @@ Findings replay(const ReplayOptions& given) {
   if (uses_own_property && strategy->property.empty())
     throw InputError("the strategy names no property: give one with [[--property]]");
   if (uses_own_property) properties.push_back(parse_property(strategy->property));
+  const bool is_in_time =
+      plays_in_time(options.system) || (strategy->tick > 0 && clock_measure(*strategy) == time_measure);
   for (Property& property : properties) {
-    if (strategy->tick > 0 && clock_measure(*strategy) == time_measure && options.model.empty() &&
-        !options.given_model)
+    if (is_in_time && options.model.empty() && !options.given_model)
       property.tree = resolve_in_time(property.tree);
   }
   const RewardRules rewards(options.properties.rewards.empty() ? strategy->rewards

@@ -21,7 +21,6 @@ namespace assay {
 namespace {
 
 void check_options(const CampaignOptions& options) {
-  check_system_options(options.system);
   if (!options.system.names_one() && !options.records.names_some()) {
     throw InputError(
         "name a system with [[--run]], [[--connect]] or [[--simulate]], or give a file of recorded runs");
@@ -139,16 +138,9 @@ Findings run_session(const CampaignOptions& options, const Method& method) {
   const std::jthread timer = stop_after(parse_time(options.time), stop);
   SessionLog log(options);
   try {
-    std::vector<Measure> reported;
     const std::shared_ptr<Runner> runner =
-        terms.has_system ? open_runner(options, stop.get_token(), reported) : nullptr;
+        terms.has_system ? open_runner(options, stop.get_token()) : nullptr;
     Alphabet alphabet = first_alphabet(options, expectations, runner.get(), stop);
-    for (const Measure& measure : reported) {
-      if (find_measure(alphabet.measures, measure.name)) continue;
-      alphabet.measures.push_back(measure);
-      options.callbacks.warn(
-          R"(the model is played as a black box, so F<=5 counts steps; for time, write F{"time"}<=5)");
-    }
     std::optional<Recording> recording = read_records(options.records, options.callbacks, alphabet);
     if (recording) {
       if (!runner) recording->add_inputs(alphabet);

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "assay/base/files.hpp"
 #include "assay/campaign/inquiry.hpp"
 #include "assay/commands/options.hpp"
 
@@ -32,16 +31,8 @@ struct Method {
   MakeInquiry make_inquiry;
 };
 
-/// A simulated system needs the property file too, and a pipe can be read only once.
-template <class Options>
-Options with_properties_read(Options options) {
-  PropertyOptions& properties = options.properties;
-  if (!properties.file.empty() && !properties.source) properties.source = read_text(properties.file);
-  return options;
-}
-
 /// What every command that experiments does: it starts the system, feeds the inquiry the recorded runs and
-/// the log, runs the campaign, and saves the findings.
+/// the log, runs the campaign, and saves the findings. The options must have been through `read_files`.
 Findings run_session(const CampaignOptions& options, const Method& method);
 
 }  // namespace assay

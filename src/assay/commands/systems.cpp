@@ -4,6 +4,7 @@
 
 #include <thread>
 
+#include "assay/base/files.hpp"
 #include "assay/base/text.hpp"
 #include "assay/commands/reading.hpp"
 #include "assay/system/protocol.hpp"
@@ -59,21 +60,6 @@ std::unique_ptr<System> open_instance(const SystemOptions& options, std::size_t 
   return protocol_system(connect, name, patience);
 }
 
-std::shared_ptr<Runner> open_simulator(const CampaignOptions& options, std::vector<Measure>& reported) {
-  const auto play = [&](std::shared_ptr<const Model> model) {
-    if (model->is_timed()) reported = model->alphabet.measures;
-    return direct_runner(simulator(std::move(model), Random(options.seed)));
-  };
-  if (options.system.simulated) return play(options.system.simulated);
-  Constants constants = parse_constants(options.constants);
-  // This takes out the constants that belong to the property file.
-  read_property_options(options.properties, constants);
-  return play(std::make_shared<const Model>(
-      read_played_model(options.system.simulate, constants, options.system.truth)));
-}
-
-}  // namespace
-
 void check_system_options(const SystemOptions& options) {
   const int named = int{!options.run.empty()} + int{!options.connect.empty()} + int{options.is_simulated()} +
                     int{options.runner != nullptr};
@@ -86,10 +72,32 @@ void check_system_options(const SystemOptions& options) {
   }
 }
 
-std::shared_ptr<Runner> open_runner(const CampaignOptions& options, const std::stop_token& stop,
-                                    std::vector<Measure>& reported) {
+}  // namespace
+
+void read_files(ExperimentOptions& options) {
+  PropertyOptions& properties = options.properties;
+  if (!properties.file.empty() && !properties.source) properties.source = read_text(properties.file);
+  SystemOptions& system = options.system;
+  check_system_options(system);
+  if (!system.simulate.empty()) {
+    Constants constants = parse_constants(options.constants);
+    // This takes out the constants that belong to the property file.
+    read_property_options(options.properties, constants);
+    system.simulated =
+        std::make_shared<const Model>(read_played_model(system.simulate, constants, system.truth));
+  }
+  if (plays_in_time(system) && !find_measure(parse_measures(options.measures), time_measure))
+    options.measures.emplace_back(time_measure);
+}
+
+bool plays_in_time(const SystemOptions& options) {
+  return options.simulated && options.simulated->is_timed();
+}
+
+std::shared_ptr<Runner> open_runner(const CampaignOptions& options, const std::stop_token& stop) {
   if (options.system.runner) return options.system.runner;
-  if (options.system.is_simulated()) return open_simulator(options, reported);
+  if (options.system.simulated)
+    return direct_runner(simulator(options.system.simulated, Random(options.seed)));
   const Patience patience{std::chrono::duration<double>(options.system.timeout), stop};
   std::vector<std::unique_ptr<System>> systems;
   systems.reserve(options.system.jobs);

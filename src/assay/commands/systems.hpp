@@ -4,17 +4,18 @@
 #include <stop_token>
 
 #include "assay/commands/options.hpp"
-#include "assay/model/measure.hpp"
 #include "assay/system/runner.hpp"
 
 namespace assay {
 
-/// Throws `InputError` for options that contradict each other or are out of range.
-void check_system_options(const SystemOptions& options);
+/// Reads the property file, which may be a pipe, and the model that is played as the system. Throws
+/// `InputError` for options of the system that contradict each other or are out of range.
+void read_files(ExperimentOptions& options);
+
+/// Whether a model with rates is played, after `read_files`. Its replies then report `time`.
+bool plays_in_time(const SystemOptions& options);
 
 /// Starts or connects to the system that the options name. After `stop`, it waits only briefly for replies.
-/// A simulated model in continuous time puts its measurement into `reported`.
-std::shared_ptr<Runner> open_runner(const CampaignOptions& options, const std::stop_token& stop,
-                                    std::vector<Measure>& reported);
+std::shared_ptr<Runner> open_runner(const CampaignOptions& options, const std::stop_token& stop);
 
 }  // namespace assay

@@ -7,6 +7,7 @@
 #include "assay/commands/commands.hpp"
 #include "assay/commands/parametric.hpp"
 #include "assay/commands/saving.hpp"
+#include "assay/commands/systems.hpp"
 #include "assay/commands/workloads.hpp"
 #include "assay/learn/learning.hpp"
 
@@ -47,7 +48,8 @@ Method black_box_method(const VerifyOptions& options) {
 }  // namespace
 
 Findings verify(const VerifyOptions& given) {
-  VerifyOptions options = with_properties_read(given);
+  VerifyOptions options = given;
+  read_files(options);
   if (options.properties.texts.empty() && options.properties.file.empty()) {
     throw InputError(R"(give a property to verify, such as `P<=0.05 [ F "lost" ]`, with [[--property]])");
   }

@@ -77,7 +77,8 @@ LongRunMean by_batch_means(std::span<const double> series, LongRunMean found, do
 }  // namespace
 
 LongRunMean long_run_mean(std::span<const double> series, double least, double greatest,
-                          std::optional<double> threshold, bool is_binary, double confidence, UnseenBursts unseen) {
+                          std::optional<double> threshold, bool is_binary, double confidence,
+                          UnseenBursts unseen) {
   LongRunMean found{mean_of(series), least, greatest};
   found.correlation_time = correlation_time(series, found.mean);
   if (std::isinf(greatest - least)) return by_batch_means(series, found, confidence);
@@ -97,8 +98,8 @@ LongRunMean long_run_mean(std::span<const double> series, double least, double g
         std::max(least_excursions * std::max(1.0, found.correlation_time / variance_allowance) * far / near,
                  unseen.length * length_per_burst);
     if (is_quiet(series, *threshold, is_below)) {
-      found.least_length =
-          std::max(found.least_length, std::min(unseen.length_if_quiet * length_per_burst, longest_quiet_series));
+      found.least_length = std::max(
+          found.least_length, std::min(unseen.length_if_quiet * length_per_burst, longest_quiet_series));
     }
     // A series that is still on its way somewhere proves nothing.
     const auto agrees = [&](std::size_t part) {

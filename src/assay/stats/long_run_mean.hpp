@@ -29,6 +29,7 @@ struct LongRunMean {
 /// The bets of `BoundedMean`, tempered by the correlation time. Without a range, the interval is Student's on
 /// batch means. The series must not be empty.
 LongRunMean long_run_mean(std::span<const double> series, double least, double greatest,
-                          std::optional<double> threshold, bool is_binary, double confidence, UnseenBursts unseen = {});
+                          std::optional<double> threshold, bool is_binary, double confidence,
+                          UnseenBursts unseen = {});
 
 }  // namespace assay

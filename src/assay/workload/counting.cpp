@@ -8,6 +8,7 @@
 #include "assay/campaign/premises.hpp"
 #include "assay/campaign/retest.hpp"
 #include "assay/campaign/stake_book.hpp"
+#include "assay/check/compiled.hpp"
 #include "assay/formats/strategies.hpp"
 #include "assay/learn/measurements.hpp"
 #include "assay/workload/part.hpp"
@@ -118,6 +119,11 @@ class Counting final : public Inquiry {
     }
     learn_model(common_.runs, common_.alphabet, common_.labels, common_.settings, findings);
     findings.workload = common_.alphabet.inputs.size() > 1 ? common_.settings.workload.text : "one input";
+    const auto asks_for_time = [](const Part& part) {
+      return part.query().compiled().node->details->counts_time;
+    };
+    if (find_measure(common_.alphabet.measures, time_measure) && std::ranges::any_of(parts_, asks_for_time))
+      findings.notes.emplace_back(R"(T counts steps here. For the measured time, write R{"time"}.)");
     if (common_.purpose.is_recorded && !parts_.empty()) {
       const std::string& period = common_.terms.period;
       findings.notes.push_back(fmt::format("This speaks of the period that the recording covers{}{}.",
