@@ -7,7 +7,14 @@ from pathlib import Path
 from harness import ask, assay, table
 
 # The share of errors, the mean length of a burst, that of a cold start with 30% errors, and the threshold.
-SERVICES = [(0.0101, 10, 0, 0.01), (0.101, 100, 0, 0.1), (0.005, 1, 1500, 0.02), (0.0101, 30, 0, 0.01)]
+SERVICES = [
+    (0.0101, 10, 0, 0.01),
+    (0.0101, 30, 0, 0.01),
+    (0.0101, 100, 0, 0.01),
+    (0.101, 100, 0, 0.1),
+    (0.005, 1, 1500, 0.02),
+    (0.0101, 300, 0, 0.01),
+]
 
 
 def service(path: Path, share: float, burst: int, cold: int) -> Path:

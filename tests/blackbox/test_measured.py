@@ -124,6 +124,27 @@ def test_no_verdict_on_a_total_that_can_fall_rests_on_the_model(assay, tmp_path)
     assert "too roughly" in result["reason"]
 
 
+def test_no_deadline_holds_where_the_time_tells_which_input_is_risky(assay, tmp_path):
+    # A strategy that looks at the total loses 40%, and one that does not, 20%.
+    path = tmp_path / "s.dot"
+    path.write_text("""digraph { __start0 -> ready; a [label="wait&ms=5"]; b [label="wait&ms=85"];
+      ready -> a [label="x:0.5"]; ready -> b [label="x:0.5"];
+      a -> lost [label="x:0.4"]; a -> done [label="x:0.6"]; a -> done [label="y:1"];
+      b -> lost [label="y:0.4"]; b -> done [label="y:0.6"]; b -> done [label="x:1"]; }""")
+    words = ["--simulate", path, "--measure", "ms", "--depth", 1, "--budget", 20_000]
+    [result] = assay.json("verify", *words, "-p", 'P>=0.7 [ F{"ms"}<=200 "done" ]')["results"]
+    assert result["verdict"] == "undecided" and "too roughly" in result["reason"]
+
+
+def test_faults_that_come_only_now_and_then_in_a_long_run(assay, tmp_path):
+    path = tmp_path / "s.dot"
+    lines = [f's{age} [label="{"fault" if age >= 1900 else "ok"}"];' for age in range(2000)]
+    lines += [f's{age} -> s{(age + 1) % 2000} [label="{name}:1"];' for age in range(2000) for name in "ab"]
+    path.write_text("digraph { __start0 -> s0;\n" + "\n".join(lines) + "}")
+    words = ["--simulate", path, "--labels", "fault", "--depth", 0, "--budget", 40_000]
+    assert assay.json("verify", *words, "-p", 'S<=0.03 [ "fault" ]')["results"][0]["verdict"] != "holds"
+
+
 def test_a_system_that_stops_gets_no_verdict_on_the_long_run(assay, tmp_path):
     path = tmp_path / "s.dot"
     path.write_text("""digraph { __start0 -> up; down [label="down"];

@@ -225,6 +225,24 @@ def test_resets_that_lead_to_different_long_runs_are_mixed(assay):
         assert result["verdict"] != "holds" and covers(result, 0.2)
 
 
+def test_bursts_that_have_not_come_yet_are_allowed_for(assay):
+    # 3% of the steps fail, but one campaign in four sees none in its first 5,000.
+    rows = {"ok": {"call": {"ok": 0.9997, "fail": 0.0003}}, "fail": {"call": {"ok": 0.01, "fail": 0.99}}}
+    words = ["verify", *system(rows), "-p", 'S<=0.01 [ "fail" ]', "--no-reset", "--labels", "fail"]
+    for seed in range(12):
+        assert assay.json(*words, "--budget", 25_000, "--seed", seed)["results"][0]["verdict"] != "holds"
+
+
+def test_a_mean_without_a_bound_waits_for_rare_long_runs(assay):
+    slow, done = "slow&ms=5", "done&ms=5"
+    rows = {"new": {"call": {done: 0.998, slow: 0.002}}, slow: {"call": {slow: 0.999, done: 0.001}}, done: {}}
+    words = ["verify", *system(rows)]
+    words += ["--measure", "ms=0..10", "-p", 'R{"ms"}<=10 [ F "done" ]', "--budget", 10_000]
+    # The mean is 5 + 0.002 * 5000.
+    verdicts = [assay.json(*words, "--seed", seed)["results"][0]["verdict"] for seed in range(10)]
+    assert verdicts.count("holds") <= 1
+
+
 def test_a_campaign_without_resets_carries_on_from_its_log(assay):
     words = [
         "verify",
@@ -278,6 +296,7 @@ def test_a_log_gives_its_own_share_and_its_drift(assay):
     assert result["value"] == pytest.approx(sum("declined" not in line for line in lines) / 4000)
     assert (result["verdict"], result["basis"]) == ("holds", "sampled") and "drifts" in result["reason"]
     assert result["periods"][0]["lower"] > result["periods"][-1]["upper"]
+    assert result["periods"][-1]["steps"] == found["steps"]
     assert "period" in found["notes"][0] and "each part of the recording" in Path("report.html").read_text()
 
 

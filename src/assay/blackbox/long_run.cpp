@@ -21,6 +21,9 @@ namespace {
 
 using namespace blackbox;
 
+/// The run of mixed inputs is at least this long, as under a workload.
+constexpr std::uint32_t least_mixed_run_steps = 5000;
+
 /// The best that a learned model can do in the long run.
 struct LongRunOfModel {
   double value = 0;
@@ -149,7 +152,7 @@ class Window {
       is_refuted = is_refuted || tails.runs >= most_long_runs;
       review.runs.insert(review.runs.end(), tails.runs < least ? least - tails.runs : 1,
                          {.strategy = std::make_shared<Strategy>(strategy),
-                          .max_steps = run_steps(),
+                          .max_steps = kind == "mixed" ? mixed_run_steps() : run_steps(),
                           .stakes = {{test_of(kind)}}});
     };
     require("best", review.model.strategy, crosses ? least_long_runs / 2 : least_long_runs,
@@ -222,6 +225,9 @@ class Window {
   };
 
   std::uint32_t run_steps() const { return std::min(windows_per_long_run * steps_, most_run_steps_); }
+  std::uint32_t mixed_run_steps() const {
+    return std::max(run_steps(), std::min(least_mixed_run_steps, most_run_steps_));
+  }
   std::string test_of(std::string_view kind) const {
     return fmt::format("{} | {} | {}", name_, steps_, kind);
   }
@@ -232,7 +238,8 @@ class Window {
   std::string assumption() const {
     return fmt::format(
         "It assumes no slow mode: that the long run is like the first {} steps after a reset. The learned "
-        "model and a few runs of {} steps agree with that. A change that comes later, or in few runs, could "
+        "model and a few runs of {} steps or more agree with that. A change that comes later, or in few "
+        "runs, could "
         "be missed.",
         steps_, run_steps());
   }

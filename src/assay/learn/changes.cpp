@@ -138,6 +138,11 @@ struct RowChange {
   Change::Rate before;
   Change::Rate after;
   const Tries* tries = nullptr;
+
+  /// Of shown changes the greatest comes first, as the other ways in only dilute its rates.
+  auto rank() const {
+    return std::tuple(is_shown, has_risen, is_shown ? std::abs(after.value() - before.value()) : margin);
+  }
 };
 
 /// Keeps in `best` the clearest change that has been shown, or else the likeliest rise.
@@ -155,8 +160,8 @@ void seek_change(const Tries& tries, double part, const ChangeTest& test, RowCha
     const double margin = evidence + std::log(test.false_alarm * part * test.shares[output]);
     const bool is_shown = margin > 0 && test.is_confirmed(tries, output, rise > 0);
     if (!is_shown && (rise <= 0 || evidence < 0 || margin < -suspicious_shortfall)) continue;
-    if (std::tuple(is_shown, rise > 0, margin) > std::tuple(best.is_shown, best.has_risen, best.margin))
-      best = {is_shown, rise > 0, margin, output, before, after, &tries};
+    const RowChange change{is_shown, rise > 0, margin, output, before, after, &tries};
+    if (change.rank() > best.rank()) best = change;
   }
 }
 

@@ -10,6 +10,8 @@ namespace {
 
 /// A bound on the length of runs is trusted after so many, when one in a hundred would have passed it.
 constexpr std::size_t runs_to_trust_lengths = 300;
+/// A live system also gets so many steps, which short runs would not take.
+constexpr std::size_t steps_to_trust_lengths = 5000;
 
 std::optional<double> threshold_to_test(const Query& query, const Purpose& purpose) {
   return purpose.gives_verdict ? std::optional(query.threshold()->value) : std::nullopt;
@@ -70,7 +72,8 @@ void Count::add(std::size_t run, const Judgement& judgement) {
   if (purpose_.gives_verdict && std::isinf(range_.upper - range_.lower)) bound_by_length(judgement);
   if (!purpose_.stops_early()) return;
   bets_.decide();
-  if (length_bets_ && runs_ >= runs_to_trust_lengths) length_bets_->decide();
+  if (length_bets_ && runs_ >= runs_to_trust_lengths && steps_ >= steps_to_trust_lengths)
+    length_bets_->decide();
 }
 
 void Count::bound_by_length(const Judgement& judgement) {

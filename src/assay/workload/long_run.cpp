@@ -12,8 +12,10 @@ namespace {
 
 constexpr double long_warm_up = 0.1;
 constexpr double short_warm_up = 0.5;
-constexpr std::uint32_t first_short_length = 50;
-constexpr UnseenBursts live_bursts{.length = 30, .length_if_quiet = 300};
+constexpr std::uint32_t first_short_length = 100;
+constexpr UnseenBursts lone_run_bursts{.length = 30, .length_if_quiet = 300};
+/// A rare bad start spoils all that counts of a short run.
+constexpr UnseenBursts short_run_bursts{.length = (1 - short_warm_up) * first_short_length};
 constexpr std::size_t least_short_runs = 60;
 constexpr std::size_t least_recorded_length = 100;
 /// A look takes time for each step so far, so the steps grow by this factor from one to the next.
@@ -96,8 +98,9 @@ void LongRun::look(Series& series, double warm_up) {
       &series == &long_ ? series.values.size() >= long_run_steps : series.starts.size() >= least_short_runs;
   const auto threshold =
       purpose_.gives_verdict && is_enough ? std::optional(query_.threshold()->value) : std::nullopt;
-  // A rare bad start spoils a whole short run. A recording speaks only of its own period.
-  UnseenBursts unseen = &series == &long_ ? live_bursts : UnseenBursts{(1 - warm_up) * short_length_};
+  UnseenBursts unseen = &series == &long_ ? lone_run_bursts : short_run_bursts;
+  // The short runs watch for bursts too. A recording speaks only of its own period.
+  if (has_resets_) unseen.length_if_quiet = 0;
   if (purpose_.is_recorded) unseen = {};
   series.found = long_run_mean(series.tails(warm_up), step_range().lower, step_range().upper, threshold,
                                !query_.is_reward(), purpose_.confidence, unseen);
@@ -159,8 +162,8 @@ std::string LongRun::account() const {
                         long_.found->correlation_time);
   }
   if (has_resets_ && !short_.starts.empty()) {
-    text += fmt::format(" {} shorter runs check where else a reset can lead.",
-                        group_digits(short_.starts.size()));
+    text += fmt::format(" {} shorter runs check where else a reset can lead within {} steps.",
+                        group_digits(short_.starts.size()), group_digits(short_length_));
   }
   return text +
          fmt::format(
@@ -181,6 +184,8 @@ Result LongRun::result() {
   if (purpose_.gives_verdict) result.verdict = side_ ? verdict_for(query_, *side_) : Verdict::undecided;
   if (side_) result.basis = Basis::model;
   if (result.verdict == Verdict::undecided) {
+    if (has_resets_ && long_.found && long_.found->side)
+      result.reason += " The long runs alone decide it: if all starts are alike, give [[--no-reset]].";
     const double lacking = long_.lacking_steps(long_warm_up) + short_.lacking_steps(short_warm_up);
     if (lacking > 0 && lacking < 1e15) result.further_steps = static_cast<std::size_t>(lacking);
   }

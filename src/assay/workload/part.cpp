@@ -281,9 +281,12 @@ Result Part::counted_result() {
     result.reason += " Counting cannot rule a failure out altogether: allow a small chance of it.";
   if (!common_.purpose.is_recorded || common_.purpose.is_stitched || count_->is_blurred()) return result;
   std::vector<Observation> observations;
+  std::size_t steps = 0;
   for (const Count::Entry& entry : count_->entries()) {
-    if (!entry.judgement.is_open())
-      observations.push_back({entry.judgement.value.lower, common_.runs.position(entry.run + 1)});
+    // The refusals that mark the end of a complete run are none of the recording's steps.
+    const auto taken = common_.runs[entry.run].steps;
+    steps += 1 + taken.size() - std::ranges::count(taken, disabled_output, &Step::output);
+    if (!entry.judgement.is_open()) observations.push_back({entry.judgement.value.lower, steps});
   }
   describe_periods(observations, common_.purpose.confidence, result);
   return result;

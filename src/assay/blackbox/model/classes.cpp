@@ -1,12 +1,15 @@
 #include "assay/blackbox/model/classes.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
+#include <ranges>
 
 #include "assay/blackbox/constants.hpp"
 #include "assay/check/output_reader.hpp"
 #include "assay/mdp/solve.hpp"
+#include "assay/stats/fixed_sample.hpp"
 
 namespace assay::blackbox {
 namespace {
@@ -21,6 +24,32 @@ bool refuses_all(const Hypothesis& hypothesis, StateId state) {
   return std::ranges::all_of(
       std::span(hypothesis.rows).subspan(state * hypothesis.input_count, hypothesis.input_count),
       &Hypothesis::Row::is_disabled);
+}
+
+/// The tries of one input, after a low or a high amount.
+struct Sequel {
+  double tries = 0;
+  RunningMean amount;
+  std::map<OutputId, double> outputs;
+
+  /// The mean and its variance: of the share of an output, or without one of the amount.
+  std::pair<double, double> estimate(OutputId output) const {
+    if (!output.exists()) return {amount.mean(), amount.variance() / tries};
+    const auto seen = outputs.find(output);
+    const double share = ((seen == outputs.end() ? 0 : seen->second) + 1) / (tries + 2);
+    return {share, share * (1 - share) / tries};
+  }
+};
+
+/// 1 or -1 if the first is clearly above or below the second.
+int order_of(const Sequel& first, const Sequel& second, OutputId output) {
+  constexpr double least_tries = 20;
+  constexpr double clear_deviations = 3.5;
+  if (std::min(first.tries, second.tries) < least_tries) return 0;
+  const auto [one, one_variance] = first.estimate(output);
+  const auto [other, other_variance] = second.estimate(output);
+  const double margin = clear_deviations * std::sqrt(one_variance + other_variance);
+  return int{one > other + margin} - int{one < other - margin};
 }
 
 }  // namespace
@@ -62,6 +91,37 @@ Readings::Readings(const Hypothesis& hypothesis, const RunStore& runs, const Alp
     if (refuses_all(hypothesis, edge->to) && reader.repeat(last).letter != last.letter)
       ends_on_measurement = true;
   }
+}
+
+bool amounts_tell_states(const Hypothesis& hypothesis, const Readings& readings, const RunStore& runs) {
+  std::vector<RunningMean> usual(hypothesis.starts.size() + hypothesis.edges.size());
+  for (std::size_t at = 0; at < readings.outcome.size(); ++at) {
+    if (readings.outcome[at] != Readings::refused) usual[readings.outcome[at]].add(readings.amount[at]);
+  }
+  // By the outcome before them, and by input.
+  std::vector<std::map<InputId, std::array<Sequel, 2>>> sequels(usual.size());
+  for (std::size_t at = 0, last = 0; at < readings.outcome.size(); ++at) {
+    if (readings.outcome[at] == Readings::refused) continue;
+    if (const Step step = runs.tape()[at]; step.input.exists()) {
+      const std::uint32_t before = readings.outcome[last];
+      Sequel& sequel = sequels[before][step.input][readings.amount[last] > usual[before].mean() ? 1 : 0];
+      ++sequel.tries;
+      ++sequel.outputs[step.output];
+      sequel.amount.add(readings.amount[at]);
+    }
+    last = at;
+  }
+  for (const auto& by_input : sequels) {
+    for (const auto& [one, other] :
+         std::views::cartesian_product(std::views::values(by_input), std::views::values(by_input))) {
+      const auto is_reversed = [&](OutputId output) {
+        return order_of(one[0], other[0], output) * order_of(one[1], other[1], output) < 0;
+      };
+      if (is_reversed(OutputId()) || std::ranges::any_of(std::views::keys(one[0].outputs), is_reversed))
+        return true;
+    }
+  }
+  return false;
 }
 
 double Rounding::operator()(double amount) const {

@@ -30,6 +30,10 @@ struct Readings {
   bool ends_on_measurement = false;
 };
 
+/// Whether the amount of a step was shown to tell which input is then likelier to give some output, or a
+/// greater amount. A strategy that looks at the total can use that, but the classes lead to one state.
+bool amounts_tell_states(const Hypothesis& hypothesis, const Readings& readings, const RunStore& runs);
+
 /// Amounts as whole numbers of a unit.
 struct Rounding {
   double unit = 1;

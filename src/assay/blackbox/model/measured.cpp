@@ -162,7 +162,8 @@ RefinedHypothesis under_deadline(const Hypothesis& hypothesis, const Readings& r
   RefinedHypothesis model = std::move(crosses ? low : high);
   model.rounding = crosses ? Bounds{0, spread} : Bounds{-spread, 0};
   // A total that can fall again would need levels without end.
-  model.is_blurred = model.product.crosses() != crosses || std::ranges::min(readings.amount) < 0;
+  model.is_blurred = model.product.crosses() != crosses || std::ranges::min(readings.amount) < 0 ||
+                     amounts_tell_states(hypothesis, readings, runs);
   return model;
 }
 
