@@ -128,6 +128,7 @@ def test_no_deadline_holds_where_the_time_tells_which_input_is_risky(assay, tmp_
     # A strategy that looks at the total loses 40%, and one that does not, 20%.
     path = tmp_path / "s.dot"
     path.write_text("""digraph { __start0 -> ready; a [label="wait&ms=5"]; b [label="wait&ms=85"];
+      lost [label="lost"]; done [label="done"];
       ready -> a [label="x:0.5"]; ready -> b [label="x:0.5"];
       a -> lost [label="x:0.4"]; a -> done [label="x:0.6"]; a -> done [label="y:1"];
       b -> lost [label="y:0.4"]; b -> done [label="y:0.6"]; b -> done [label="x:1"]; }""")
