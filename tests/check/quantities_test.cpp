@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include <array>
 #include <cmath>
 
 #include "assay/check/batch/point_checker.hpp"
@@ -72,6 +73,19 @@ TEST(Underflow, MisleadsNoBatchOrRegion) {
     Lifting lifting;
     EXPECT_NE(BoxChecker(space, property).judge({{0.3, 0.4}}, lifting), BoxStatus::holds);
   }
+}
+
+TEST(LongDelays, AreKeptInLines) {
+  // Each step shows a with a chance of 0.1, b with 0.5, or neither. The first 11 steps can show a.
+  const Model model = prism_model(R"(dtmc module m t : [0..12]; x : [0..2];
+    [] true -> 0.1:(x'=t<11?1:0)&(t'=min(t+1,12)) + 0.5:(x'=2)&(t'=min(t+1,12)) + 0.4:(x'=0)&(t'=min(t+1,12));
+    endmodule)");
+  EXPECT_TRUE(gives(model, "P=? [ G (x=1 => F[14,14] x=2) ]", std::pow(0.95, 11)));
+  EXPECT_TRUE(gives(model, "P=? [ F (x=1 & X G[11,11] x=2) ]", 1 - std::pow(0.95, 11)));
+  // With windows of two steps, the chances of no miss so far, by whether the last step had b.
+  std::array<double, 2> safe{0.5, 0.5};
+  for (int step = 0; step < 11; ++step) safe = {0.5 * (0.9 * safe[0] + safe[1]), 0.5 * (safe[0] + safe[1])};
+  EXPECT_TRUE(gives(model, "P=? [ G (x=1 => F[13,14] x=2) ]", safe[0] + safe[1]));
 }
 
 TEST(ManyGoals, AreFollowedSideBySide) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "assay/language/expression.hpp"
@@ -65,6 +66,19 @@ struct Automaton {
 /// For a conjunction, where `fatal` is `fails`, or a disjunction. Nothing unless the paths that stay open in
 /// a part all go the same way, or if there would be too many states.
 std::optional<Automaton> side_by_side(const std::vector<Automaton>& parts, Automaton::Outlook fatal);
+
+/// The truth of an atom some steps ahead.
+struct AtomAhead {
+  std::size_t atom = 0;
+  std::uint32_t steps = 0;
+
+  bool operator==(const AtomAhead&) const = default;
+};
+
+/// `inner` reads one bit for each of `readings`. The result reads the atoms themselves, and holds them back
+/// until those furthest ahead have come. Nothing if it would be too large.
+std::optional<Automaton> behind_delay_lines(const Automaton& inner, std::span<const AtomAhead> readings,
+                                            std::size_t atom_count);
 
 /// `stay U goal` within some steps, or its negation. The atoms are `stay` and then `goal`.
 struct PlainUntil {

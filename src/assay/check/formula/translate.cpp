@@ -6,6 +6,7 @@
 #include <spot/misc/minato.hh>
 #include <spot/twaalgos/sccinfo.hh>
 #include <spot/twaalgos/translate.hh>
+#include <tuple>
 
 #include "assay/base/stopping.hpp"
 #include "assay/check/formula/automaton.hpp"
@@ -38,13 +39,21 @@ class Writer {
   explicit Writer(Timing timing, std::uint32_t delay_cap = UINT32_MAX)
       : timing_(timing), delay_cap_(delay_cap) {}
 
+  /// Takes the delays out of X, F and G. Its propositions are named by their places in `readings`.
+  static Writer looking_ahead() {
+    Writer writer(Timing::earliest);
+    writer.looks_ahead_ = true;
+    return writer;
+  }
+
   std::vector<Expr> atoms;
-  std::uint32_t longest_delay = 0;  ///< The greatest lower bound on steps.
+  std::vector<AtomAhead> readings;
+  std::uint32_t longest_delay = 0;  ///< The greatest lower bound on steps that is no look ahead.
 
   /// In negation normal form, so that ticks are never negated.
   formula write(const Expr& path, bool negated) {
     if (path->type != Type::path) return literal(path, negated);
-    const auto [known, is_new] = written_.try_emplace({path.get(), negated});
+    const auto [known, is_new] = written_.try_emplace({path.get(), negated, ahead_});
     if (is_new) known->second = is_temporal(path->op) ? temporal(path, negated) : connective(path, negated);
     return known->second;
   }
@@ -63,10 +72,13 @@ class Writer {
     if (atom->op == Op::literal) return (atom->value != 0) != negated ? formula::tt() : formula::ff();
     const auto [known, is_new] = numbers_.try_emplace(to_text(atom), atoms.size());
     if (is_new) atoms.push_back(atom);
-    if (atoms.size() > max_atoms) {
+    const AtomAhead reading{known->second, ahead_};
+    const std::size_t place = std::ranges::find(readings, reading) - readings.begin();
+    if (place == readings.size()) readings.push_back(reading);
+    if (readings.size() > max_atoms) {
       throw InputError(atom->where, fmt::format("a path formula may have at most {} conditions", max_atoms));
     }
-    const formula proposition = formula::ap(std::to_string(known->second));
+    const formula proposition = formula::ap(std::to_string(place));
     return negated ? formula::Not(proposition) : proposition;
   }
 
@@ -98,25 +110,36 @@ class Writer {
   formula temporal(const Expr& path, bool negated) {
     const Expr& left = path->operands.front();
     const Expr& right = path->operands.back();
-    if (path->op == Op::next) return next(write(right, negated));
+    if (path->op == Op::next)
+      return looks_ahead_ ? write_ahead(right, negated, 1) : next(write(right, negated));
     // The others are `stay U goal` or its negation, which has both negated.
     const bool is_until = path->op == Op::eventually || path->op == Op::until;
     const bool releases = is_until == negated;
     formula stay = releases ? formula::ff() : formula::tt();
-    formula goal = write(right, negated);
+    const bool only_waits = path->op == Op::eventually || path->op == Op::always;
+    const std::uint32_t skipped = looks_ahead_ && only_waits ? path->steps().first : 0;
+    formula goal = write_ahead(right, negated, skipped);
     if (path->op == Op::until || path->op == Op::release) stay = write(left, negated);
     if (path->op == Op::weak_until) {
       stay = any(negated, {write(left, !negated), goal});
       goal = any(negated, {write(left, negated), goal});
       if (path->steps().first == 0) stay = write(right, negated);
     }
-    return until(path, stay, goal, releases);
+    return until(path, stay, goal, releases, skipped);
   }
 
-  formula until(const Expr& path, const formula& stay, const formula& goal, bool releases) {
+  formula write_ahead(const Expr& path, bool negated, std::uint32_t steps) {
+    ahead_ += steps;
+    formula written = write(path, negated);
+    ahead_ -= steps;
+    return written;
+  }
+
+  formula until(const Expr& path, const formula& stay, const formula& goal, bool releases,
+                std::uint32_t skipped) {
     auto [first, last] = path->steps();
-    longest_delay = std::max(longest_delay, first);
-    const std::uint32_t excess = first - std::min(first, delay_cap_);
+    longest_delay = std::max(longest_delay, first - skipped);
+    const std::uint32_t excess = std::max(skipped, first - std::min(first, delay_cap_));
     first -= excess;
     if (last) *last -= excess;
     written_steps_ += last.value_or(first);
@@ -140,9 +163,11 @@ class Writer {
 
   Timing timing_;
   std::uint32_t delay_cap_;
+  bool looks_ahead_ = false;
+  std::uint32_t ahead_ = 0;
   std::size_t written_steps_ = 0;
   std::map<std::string, std::size_t> numbers_;
-  std::map<std::pair<const Expression*, bool>, formula> written_;
+  std::map<std::tuple<const Expression*, bool, std::uint32_t>, formula> written_;
 };
 
 std::uint64_t bits_of(const spot::acc_cond::mark_t& marks) {
@@ -252,13 +277,29 @@ Automaton automaton_of(const formula& written) {
   return convert(deterministic_automaton(written));
 }
 
-/// `G (a => F=30 b)` must remember which of the last 30 steps had `a`. Spot can be neither limited nor
-/// stopped on its way to such an automaton, so this watches it grow with the delay, and refuses in time.
+unsigned states_with_delay(const Expr& path, Timing timing, std::uint32_t delay) {
+  stop_if_asked();
+  return deterministic_automaton(Writer(timing, delay).write(path, false))->num_states();
+}
+
+/// `G (a => F[14,30] b)` must remember which of the last 14 steps had `a`, and a delay line does that far
+/// faster than Spot. Nothing if the formula needs no such memory, or too much.
+std::optional<Automaton> with_delay_lines(const Expr& path) {
+  Writer writer = Writer::looking_ahead();
+  const formula written = writer.write(path, false);
+  const auto states = [&](std::uint32_t delay) { return states_with_delay(path, Timing::earliest, delay); };
+  if (writer.longest_delay > first_trial_delay ||
+      states(first_trial_delay) < explosive_growth * states(first_trial_delay - 1))
+    return std::nullopt;
+  return behind_delay_lines(automaton_of(written), writer.readings, writer.atoms.size());
+}
+
+/// Spot can be neither limited nor stopped on its way to a large automaton, so this watches it grow with the
+/// delay, and refuses in time.
 void try_shorter_delays(const Expr& path, Timing timing, std::uint32_t longest_delay) {
   unsigned before = 0;
   for (std::uint32_t delay = first_trial_delay; delay + untried_delay <= longest_delay; ++delay) {
-    stop_if_asked();
-    const unsigned states = deterministic_automaton(Writer(timing, delay).write(path, false))->num_states();
+    const unsigned states = states_with_delay(path, timing, delay);
     if (states < explosive_growth * before) return;
     if (states > max_trial_states) {
       throw std::runtime_error(
@@ -279,6 +320,9 @@ PathFormula translate(const Expr& path, Timing timing) {
   Writer writer(timing);
   const formula written = writer.write(path, false);
   try {
+    if (timing == Timing::earliest && writer.longest_delay > first_trial_delay + 1) {
+      if (auto automaton = with_delay_lines(path)) return {std::move(writer.atoms), *std::move(automaton)};
+    }
     if (writer.longest_delay > 2 * first_trial_delay) try_shorter_delays(path, timing, writer.longest_delay);
     return {std::move(writer.atoms), automaton_of(written)};
   } catch (const std::runtime_error& error) {
