@@ -44,7 +44,10 @@ ParametricTask read_task(const std::string& path, const PropertyOptions& propert
   ParametricTask task{.properties = read_property_options(properties, constants)};
   if (task.properties.empty())
     throw InputError(R"(give a property, such as `P<=0.05 [ F "lost" ]`, with [[--property]])");
-  task.model = std::make_shared<ParametricModel>(build_parametric_model(*read_text(path), constants));
+  const Source source = *read_text(path);
+  const Model outline = outline_model(source, constants);
+  for (const Property& property : task.properties) resolve(property.tree, outline);
+  task.model = std::make_shared<ParametricModel>(build_parametric_model(source, constants));
   if (options.workload.names_one()) add_workload(task, options.workload, observed);
   return task;
 }

@@ -152,7 +152,7 @@ std::vector<std::string> defined_names(Source file) {
 }
 
 Model outline_model(Source file, const Constants& constants) {
-  Program program = read_program(std::move(file), constants, Undefined::refused);
+  Program program = read_program(std::move(file), constants, Undefined::parameter);
   Model model{.is_chain = program.is_chain, .valuations = std::move(program.layout)};
   if (program.is_timed) model.exit_rate = {1};
   for (const auto& [name, holds] : program.definitions.labels) model.labels[name];
