@@ -41,9 +41,15 @@ def rover(length: int, *, is_large: bool) -> Family:
     return Family("rover", 'Pmax=? [ F "across" ]', f"N={length}", "grip=0.6..0.95,steer=0.6..0.95", is_large)
 
 
+def tandem(query: str) -> Family:
+    return Family("tandem", query, "N=10", "arrive=1..4,serve=3..8", is_large=False)
+
+
 FAMILIES = [
     relay(25, is_large=False),
     rover(40, is_large=False),
+    tandem('S=? [ "full" ]'),
+    tandem('P=? [ F<=10 "full" ]'),
     relay(2000, is_large=True),
     rover(2500, is_large=True),
 ]
@@ -64,7 +70,10 @@ class Solved:
 
     @property
     def race(self) -> Race:
-        name = f"{self.family.model}, {self.vector['states']:,} states"
+        kind = " in the long run" * self.family.query.startswith("S") + " in time" * (
+            "<=" in self.family.query
+        )
+        name = f"{self.family.model}{kind}, {self.vector['states']:,} states"
         return Race(name, self.vector["preparing"] + self.whole(self.vector), self.whole(self.loop))
 
     @property

@@ -13,7 +13,7 @@ import stormpy.pars
 
 path, constants, text, points, seconds = sys.argv[1:]
 valuations = json.loads(Path(points).read_text())
-program = stormpy.parse_prism_program(path)
+program = stormpy.parse_prism_program(path, prism_compatibility=True)
 program, properties = stormpy.instantiate_constants(
     program, constants, stormpy.parse_properties(text, program)
 )

@@ -40,9 +40,8 @@ Enclosure learned_bounds(const Application& application, const Focus& focus, dou
 
 }  // namespace
 
-Enclosure long_run_bounds(const Application& application, const Focus& focus, double precision, Event event) {
+std::vector<double> long_run_rewards(const Application& application) {
   const Model& model = application.model;
-  if (model.unknown.exists()) return learned_bounds(application, focus, precision, event);
   std::optional<RewardTable> table;
   if (application.compiled.is_reward()) table.emplace(application.compiled, model);
   std::vector<double> reward;
@@ -51,7 +50,13 @@ Enclosure long_run_bounds(const Application& application, const Focus& focus, do
     for (const ChoiceId choice : model.mdp.choices(state))
       reward.push_back(long_run_reward(application, table, state, choice));
   }
-  Solution found = solve_for(event, model.mdp, std::move(reward), application, precision);
+  return reward;
+}
+
+Enclosure long_run_bounds(const Application& application, const Focus& focus, double precision, Event event) {
+  const Model& model = application.model;
+  if (model.unknown.exists()) return learned_bounds(application, focus, precision, event);
+  Solution found = solve_for(event, model.mdp, long_run_rewards(application), application, precision);
   return {std::move(found.lower), std::move(found.upper)};
 }
 

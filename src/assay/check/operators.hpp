@@ -29,6 +29,8 @@ struct Phase {
 std::vector<Phase> timed_phases(const Application& application, const std::vector<Start>& origins,
                                 double precision, Event event, Wanted wanted);
 
+/// By choice, as `solve_long_run` takes them.
+std::vector<double> long_run_rewards(const Application& application);
 Enclosure long_run_bounds(const Application& application, const Focus& focus, double precision, Event event);
 
 /// For an operator that needs no product, with no horizon.

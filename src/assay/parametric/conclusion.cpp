@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "assay/base/names.hpp"
-#include "assay/check/controller.hpp"
+#include "assay/check/check.hpp"
 #include "assay/parametric/feasible_set.hpp"
 #include "assay/parametric/inference/identify.hpp"
 
@@ -136,10 +136,10 @@ Result result_of(const Study& study, const ParametricTest& test, const Model& li
     result.reason = misfit_reason(study);
   }
   if (checker.query() && !study.subject().model().model.is_chain && study.observer().sees_states()) {
-    const Objective objective = checker.query()->objective(likely);
-    Controller controller = make_controller(*checker.query(), likely, objective, solve(objective));
-    result.strategy = std::make_shared<Strategy>(std::move(controller.strategy));
-    result.example_run = std::move(controller.example_run);
+    if (std::optional<Controller> controller = extreme_controller(likely, checker.property())) {
+      result.strategy = std::make_shared<Strategy>(std::move(controller->strategy));
+      result.example_run = std::move(controller->example_run);
+    }
   }
   return result;
 }

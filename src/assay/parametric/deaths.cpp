@@ -25,7 +25,8 @@ Deaths::Room Deaths::room_in(const ParametricTest& test, double confidence) cons
   const std::optional<Query>& query = test.checker().query();
   const std::optional<Estimate> estimate = test.estimate();
   // What a run that died would have earned has no bound.
-  if (!query || !query->threshold() || query->is_reward() || !estimate) return Room::lacking;
+  if (!query || !query->threshold() || query->is_reward() || !query->has_objective() || !estimate)
+    return Room::lacking;
 
   double least = least_probability(runs_.deaths, runs_.tries, confidence);
   double most = greatest_probability(runs_.deaths, runs_.tries, confidence);

@@ -29,8 +29,10 @@ struct BatchEffort {
 /// Results are sound, and depend neither on lanes and threads nor on the other points of the batch.
 class BatchSolver {
  public:
-  /// `entry` is by transition of the model that `objective` was made from.
-  BatchSolver(Objective objective, std::span<const std::uint32_t> entry, std::size_t entry_count);
+  /// `entry` is by transition of the model that `objective` was made from. `reward_entry` is by choice of the
+  /// objective, if the rewards vary too; they must be 0 just where the objective's are.
+  BatchSolver(Objective objective, std::span<const std::uint32_t> entry, std::size_t entry_count,
+              std::span<const std::uint32_t> reward_entry = {});
 
   /// `tables` holds the points one after another. Each result is the property's value (so `complemented`
   /// has been applied), as a mean over the starts.

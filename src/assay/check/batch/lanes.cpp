@@ -12,6 +12,7 @@
 #include <hwy/highway.h>
 
 #include "assay/check/batch/policy_iteration_inl.hpp"
+#include "assay/check/batch/uniformisation_inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace assay::HWY_NAMESPACE {
@@ -78,7 +79,7 @@ class Kernel : PolicyIteration<Ops, maximum> {
       for (const StateId state : states) {
         Vector value = Ops::all(Values::worst);
         for (const ChoiceId choice : mdp_.choices(state)) {
-          Vector sum = Ops::all(equations_.reward[choice]);
+          Vector sum = this->reward(choice);
           for (const std::size_t transition : mdp_.transitions(choice)) {
             sum =
                 Ops::plus_product(sum, this->chance(transition), bounds_[2 * mdp_.target[transition] + from]);
@@ -98,6 +99,8 @@ class Kernel : PolicyIteration<Ops, maximum> {
         return solve_state(states[0]);
       case Schedule::Method::elimination:
         return this->improve_strategies(states);
+      case Schedule::Method::cycle:
+        return this->solve_cycle(states);
       case Schedule::Method::iteration:
         return iterate(states);
     }
@@ -148,6 +151,11 @@ std::size_t solve_on_target(const LaneWork& work) {
   return work.use_lanes ? solve_with<ManyPoints>(work) : solve_with<OnePoint>(work);
 }
 
+std::size_t uniformise_on_target(const UniformWork& work) {
+  return work.use_lanes && work.points.size() > 1 ? Uniformisation<ManyPoints>(work).run()
+                                                  : Uniformisation<OnePoint>(work).run();
+}
+
 }  // namespace
 }  // namespace assay::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -156,9 +164,14 @@ HWY_AFTER_NAMESPACE();
 namespace assay {
 
 HWY_EXPORT(solve_on_target);
+HWY_EXPORT(uniformise_on_target);
 
 std::size_t solve_in_lanes(const LaneWork& work) {
   return HWY_DYNAMIC_DISPATCH(solve_on_target)(work);
+}
+
+std::size_t uniformise_in_lanes(const UniformWork& work) {
+  return HWY_DYNAMIC_DISPATCH(uniformise_on_target)(work);
 }
 
 }  // namespace assay

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "assay/check/batch/schedule.hpp"
+#include "assay/check/batch/uniformised.hpp"
 #include "assay/mdp/solve.hpp"
 
 namespace assay {
@@ -22,5 +23,6 @@ struct LaneWork {
 
 /// Solves as many points at a time as the processor's vectors hold. Returns the number of operations.
 std::size_t solve_in_lanes(const LaneWork& work);
+std::size_t uniformise_in_lanes(const UniformWork& work);
 
 }  // namespace assay

@@ -55,6 +55,13 @@ struct Pack {
     return {hn::IfThenElseZero(where.at[part], a.at[part])...};
   }
 
+  static HWY_INLINE Vector load(const double* vectors, std::size_t index) {
+    return {hn::Load(Tag(), vectors + index * lanes + part * part_lanes)...};
+  }
+  static HWY_INLINE void store(double* vectors, std::size_t index, Vector value) {
+    (hn::Store(value.at[part], Tag(), vectors + index * lanes + part * part_lanes), ...);
+  }
+
   /// An array of vectors, all zero at first.
   class Vectors {
    public:
@@ -66,14 +73,8 @@ struct Pack {
     /// foresee.
     HWY_INLINE void fetch_after(std::size_t index) const { fetch(index + reach); }
     HWY_INLINE void fetch_before(std::size_t index) const { fetch(std::max(index, reach) - reach); }
-    HWY_INLINE Vector operator[](std::size_t index) const {
-      const double* const first = &at(index, 0);
-      return {hn::Load(Tag(), first + part * part_lanes)...};
-    }
-    HWY_INLINE void set(std::size_t index, Vector value) {
-      double* const first = &at(index, 0);
-      (hn::Store(value.at[part], Tag(), first + part * part_lanes), ...);
-    }
+    HWY_INLINE Vector operator[](std::size_t index) const { return load(numbers_.get(), index); }
+    HWY_INLINE void set(std::size_t index, Vector value) { store(numbers_.get(), index, value); }
     HWY_INLINE double& at(std::size_t index, std::size_t lane) const {
       return numbers_.get()[index * lanes + lane];
     }

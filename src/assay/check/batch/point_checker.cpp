@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "assay/check/batch/chain_solver.hpp"
+#include "assay/check/batch/sound_lanes.hpp"
 #include "assay/check/check.hpp"
 #include "assay/check/compiled.hpp"
 
@@ -19,13 +21,12 @@ std::optional<Query> plain_query(const ParametricModel& parametric, const Proper
   const Op top = resolve(property.tree, model)->op;
   if ((top != Op::probability && top != Op::reward) || model.starts.size() > 1) return std::nullopt;
   Query query(property, {}, &model);
-  if (query.has_nested_operators() || !query.has_objective() || (query.needs_chain() && !model.is_chain))
-    return std::nullopt;
-  // The batch solver takes rewards that are not negative and do not depend on rates, and one product for all.
+  if (query.has_nested_operators() || (query.needs_chain() && !model.is_chain)) return std::nullopt;
+  // The batch solver takes rewards that are not negative, and one product for all.
   const Compiled& compiled = query.compiled();
-  if (compiled.is_reward() && (model.is_timed() || RewardTable(compiled, model).has_negative()))
+  if (compiled.is_reward() && RewardTable(compiled, model).has_negative()) return std::nullopt;
+  if (compiled.has_reward_bound() && (model.is_timed() || has_parametric_rewards(parametric)))
     return std::nullopt;
-  if (compiled.has_reward_bound() && has_parametric_rewards(parametric)) return std::nullopt;
   return query;
 }
 
@@ -47,6 +48,40 @@ bool meets(const Threshold& threshold, double value) {
   return threshold.is_met_by(is_tie ? threshold.value : value);
 }
 
+struct PointChecker::Lanes {
+  Lanes(const ParametricModel& model, const Query& query)
+      : entries(model, query.compiled()),
+        has_fixed_rewards(!query.is_reward() || (!model.model.is_timed() && !has_parametric_rewards(model))) {
+    if (!query.has_objective()) {
+      chain = ChainSolver::prepare(model, query.compiled(), entries);
+      return;
+    }
+    // With a horizon, what a state is worth at the end is no reward of a choice.
+    if (!has_fixed_rewards && query.compiled().kind == Compiled::Kind::instantaneous) return;
+    Objective objective = query.objective(model.model);
+    const std::vector<std::uint32_t> rewards = reward_entries(objective);
+    solver.emplace(std::move(objective), function_entries(model), entries.size(), rewards);
+  }
+
+  std::vector<std::uint32_t> reward_entries(const Objective& objective) {
+    std::vector<std::uint32_t> rewards;
+    if (has_fixed_rewards) return rewards;
+    for (const StateId state : objective.mdp.states()) {
+      for (const ChoiceId choice : objective.mdp.choices(state)) {
+        rewards.push_back(objective.reward[choice] > 0
+                              ? entries.of_visit(objective.model_state[state], objective.model_choice[choice])
+                              : entries.constant(0));
+      }
+    }
+    return rewards;
+  }
+
+  Entries entries;
+  bool has_fixed_rewards;
+  std::optional<BatchSolver> solver;
+  std::optional<ChainSolver> chain;
+};
+
 PointChecker::PointChecker(const ParametricModel& model, Property property)
     : model_(model), property_(std::move(property)), query_(plain_query(model, property_)) {
   if (!query_) {
@@ -63,23 +98,24 @@ PointChecker::PointChecker(const ParametricModel& model, Property property)
   if (threshold_ == 0 || (threshold_ == 1 && !query_->is_reward())) {
     truth_by_graph_ = assay::check(model.model, property_).truth;
   }
-  if (query_->is_reward() && has_parametric_rewards(model)) return;
-  entries_ = function_entries(model);
-  solver_.emplace(query_->objective(model.model), entries_, model.functions.size());
-  std::ranges::sort(entries_);
-  entries_.erase(std::ranges::unique(entries_).begin(), entries_.end());
+  const auto lanes = std::make_shared<const Lanes>(model, *query_);
+  if (lanes->solver || lanes->chain) lanes_ = lanes;
+}
+
+const Objective* PointChecker::objective() const {
+  return lanes_ && lanes_->solver && lanes_->has_fixed_rewards ? &lanes_->solver->objective() : nullptr;
 }
 
 PointAnswers PointChecker::check(std::span<const double> points, const BatchOptions& options,
                                  BatchEffort* effort) const {
   const std::size_t dimension = model_.parameters.size();
-  const std::size_t at_once = solver_ ? most_entries_at_once / model_.functions.size() + 1 : 1;
+  const std::size_t at_once = lanes_ ? most_entries_at_once / lanes_->entries.size() + 1 : 1;
   PointAnswers answers;
   BatchEffort total;
   while (!points.empty()) {
     const std::span<const double> some = points.first(std::min(points.size(), at_once * dimension));
     points = points.subspan(some.size());
-    if (solver_) {
+    if (lanes_) {
       check_batch(some, options, total, answers);
     } else {
       check_singly(some, options.precision, answers);
@@ -93,28 +129,31 @@ PointAnswers PointChecker::check(std::span<const double> points, const BatchOpti
 void PointChecker::check_batch(std::span<const double> points, const BatchOptions& options,
                                BatchEffort& effort, PointAnswers& answers) const {
   const std::size_t dimension = model_.parameters.size();
-  const std::size_t width = model_.functions.size();
+  const std::size_t width = lanes_->entries.size();
   std::vector<bool> is_inner(points.size() / dimension);
   std::vector<double> tables(is_inner.size() * width);
   std::size_t filled = 0;
   for (std::size_t index = 0; index < is_inner.size(); ++index) {
     const std::span<double> table = std::span(tables).subspan(filled, width);
-    evaluate_functions(model_.functions, points.subspan(index * dimension, dimension), table);
-    is_inner[index] = std::ranges::all_of(entries_, [&](std::uint32_t entry) { return table[entry] > 0; });
+    is_inner[index] = lanes_->entries.fill(points.subspan(index * dimension, dimension), table);
     if (is_inner[index]) filled += width;
   }
   BatchEffort part;
-  const std::vector<Bounds> solved = solver_->solve(std::span(tables).first(filled), options, &part);
+  const std::span<const double> inner = std::span(tables).first(filled);
+  const std::vector<Bounds> solved = lanes_->solver ? lanes_->solver->solve(inner, options, &part)
+                                                    : lanes_->chain->solve(inner, width, options, part);
   effort.operations += part.operations;
-  effort.single_solves += part.single_solves + is_inner.size() - solved.size();
+  effort.single_solves += part.single_solves;
   auto next = solved.begin();
   for (std::size_t index = 0; index < is_inner.size(); ++index) {
-    if (!is_inner[index]) {
+    const Bounds bounds = is_inner[index] ? *next++ : Bounds();
+    if (!is_inner[index] || (lanes_->chain && !is_precise(bounds, options.precision))) {
       // A formula's product was cut down for the whole graph, so it is built again.
       check_singly(points.subspan(index * dimension, dimension), options.precision, answers);
+      ++effort.single_solves;
       continue;
     }
-    const double value = answers.values.emplace_back(next++->middle());
+    const double value = answers.values.emplace_back(bounds.middle());
     if (has_truth_) answers.holds.push_back(truth_by_graph_.value_or(meets(*query_->threshold(), value)));
   }
 }

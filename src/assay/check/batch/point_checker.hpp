@@ -19,8 +19,8 @@ struct PointAnswers {
 };
 
 /// Checks any property of a parametric model at many points. A single P or R operator goes to the batch
-/// solver. Nested operators, filters, rewards with parameters and points where a probability is 0 are
-/// checked one point at a time.
+/// solver, and on a chain so do the long run and bounds on time. The rest, and points where a probability is
+/// 0, are checked one point at a time.
 class PointChecker {
  public:
   /// Throws `InputError` for a property that does not suit the model, which must outlive the checker.
@@ -32,8 +32,8 @@ class PointChecker {
   std::optional<double> threshold() const { return threshold_; }
   /// If the property is one operator with none inside, on a model with one start.
   const std::optional<Query>& query() const { return query_; }
-  /// Null unless the batch solver serves it.
-  const Objective* objective() const { return solver_ ? &solver_->objective() : nullptr; }
+  /// Null unless there is one whose rewards are the same at every point.
+  const Objective* objective() const;
   /// Its truth wherever no probability is 0, if the graph alone decides that, as it does for `P>0` and
   /// `P>=1`.
   std::optional<bool> truth_by_graph() const { return truth_by_graph_; }
@@ -43,6 +43,8 @@ class PointChecker {
                      BatchEffort* effort = nullptr) const;
 
  private:
+  struct Lanes;
+
   void check_batch(std::span<const double> points, const BatchOptions& options, BatchEffort& effort,
                    PointAnswers& answers) const;
   void check_singly(std::span<const double> point, double precision, PointAnswers& answers) const;
@@ -53,9 +55,8 @@ class PointChecker {
   bool has_value_ = false;
   std::optional<double> threshold_;
   std::optional<Query> query_;
-  std::optional<BatchSolver> solver_;
+  std::shared_ptr<const Lanes> lanes_;  ///< Null if the points go one by one.
   std::optional<bool> truth_by_graph_;
-  std::vector<std::uint32_t> entries_;  ///< The distinct functions that are probabilities.
 };
 
 /// By transition: the place of its probability among the values of the model's functions.

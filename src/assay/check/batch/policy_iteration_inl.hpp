@@ -38,7 +38,7 @@ class PolicyIteration : protected LaneValues<Ops, maximum> {
     }
     const bool is_chain = mdp_.first_choice[states.last] - mdp_.first_choice[states.first] == states.size();
     for (int round = 1;; ++round) {
-      for (const StateId state : states) eliminate(state, states.first);
+      for (const StateId state : states) eliminate<false>(state, states);
       substitute(states);
       operations_ += 5 * this->transitions_of(states);
       if (is_chain) return;
@@ -56,6 +56,21 @@ class PolicyIteration : protected LaneValues<Ops, maximum> {
     }
   }
 
+  /// The places of the two bounds hold what is earned and the time that it takes.
+  void solve_cycle(Indices<StateId> states) {
+    for (const StateId state : states) {
+      picked_.set(state, Ops::all(static_cast<double>(mdp_.first_choice[state])));
+      bonus_.set(state, Ops::all(0));
+      eliminate<true>(state, states);
+    }
+    const auto gain = Ops::div(bounds_[attained(states.last - 1)], bounds_[limit(states.last - 1)]);
+    for (const StateId state : states) {
+      bounds_.set(attained(state), gain);
+      bounds_.set(limit(state), gain);
+    }
+    operations_ += 2 * this->transitions_of(states);
+  }
+
  private:
   using Vector = Ops::Vector;
   using Vectors = Ops::Vectors;
@@ -67,7 +82,9 @@ class PolicyIteration : protected LaneValues<Ops, maximum> {
   static constexpr int most_strategies = 100;
   static constexpr std::size_t extra_sweeps = 2;
 
-  std::size_t rows() const { return schedule_.later.empty() ? 0 : mdp_.state_count(); }
+  std::size_t rows() const {
+    return schedule_.later.empty() && equations_.is_recurrent.empty() ? 0 : mdp_.state_count();
+  }
 
   /// Picks the choices that pass the limits, and says in which lanes there were any.
   Mask improve(Indices<StateId> states) {
@@ -95,11 +112,13 @@ class PolicyIteration : protected LaneValues<Ops, maximum> {
 
   /// Writes the state's row in terms of later states alone. Nothing is subtracted, so that tiny chances of
   /// escape keep their digits (Grassmann, Taksar and Heyman, 1985).
-  HWY_INLINE void eliminate(StateId state, std::size_t first) {
+  template <bool is_cycle>
+  HWY_INLINE void eliminate(StateId state, Indices<StateId> states) {
     Vector to_attain = Ops::all(0);
     Vector to_limit = Ops::all(0);
     Vector escape = Ops::all(0);
-    spread_row(state, first, to_attain, to_limit, escape);
+    spread_row(state, states.first, to_attain, to_limit, escape);
+    if constexpr (is_cycle) to_limit = Ops::all(1);
     for (const std::size_t place : schedule_.earlier_of(state)) {
       const StateId earlier = schedule_.earlier[place];
       const Vector weight = row_[earlier];
@@ -113,7 +132,7 @@ class PolicyIteration : protected LaneValues<Ops, maximum> {
       }
       operations_ += 6 + 2 * schedule_.later_of(earlier).size();
     }
-    Vector leaves = escape;
+    Vector leaves = is_cycle && state + 1 == states.last ? Ops::all(1) : escape;
     for (const std::size_t place : schedule_.later_of(state)) {
       leaves = Ops::add(leaves, row_[schedule_.later[place]]);
     }
@@ -136,7 +155,7 @@ class PolicyIteration : protected LaneValues<Ops, maximum> {
     for (const ChoiceId choice : mdp_.choices(state)) {
       const Mask is_picked = Ops::equal(picked_[state], Ops::all(static_cast<double>(choice)));
       if (!Ops::any(is_picked)) continue;
-      const Vector reward = Ops::only(is_picked, Ops::all(equations_.reward[choice]));
+      const Vector reward = Ops::only(is_picked, this->reward(choice));
       to_attain = Ops::add(to_attain, reward);
       to_limit = Ops::add(to_limit, reward);
       for (const std::size_t transition : equations_.exits(choice)) {

@@ -15,8 +15,9 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 /// Finds the states whose values the graph decides, and the end components among the others.
 class Reduction {
  public:
-  explicit Reduction(const Objective& objective)
+  Reduction(const Objective& objective, std::span<const std::uint32_t> reward_entry)
       : objective_(objective),
+        reward_entry_(reward_entry),
         mdp_(objective.mdp),
         open_(objective.settled),
         value_(objective.payoff),
@@ -153,6 +154,7 @@ class Reduction {
       result.payoff.push_back(value_[state]);
       result.first_loop.push_back(result.mdp.transition_count());
       result.reward.push_back(0);
+      if (!reward_entry_.empty()) result.reward_entry.push_back(0);
       result.entry.push_back(0);
       result.mdp.add_transition(known->second, 1);
       result.mdp.end_choice();
@@ -192,10 +194,12 @@ class Reduction {
     result.first_loop.push_back(result.mdp.transition_count());
     add_those(true);
     result.reward.push_back(reward(choice));
+    if (!reward_entry_.empty()) result.reward_entry.push_back(reward_entry_[choice]);
     result.mdp.end_choice();
   }
 
   const Objective& objective_;
+  std::span<const std::uint32_t> reward_entry_;
   const Mdp& mdp_;
   StateSet open_;
   std::vector<double> value_;
@@ -205,8 +209,9 @@ class Reduction {
 
 }  // namespace
 
-Reduced reduce(const Objective& objective, std::span<const std::uint32_t> entry) {
-  Reduced equations = Reduction(objective).equations(entry);
+Reduced reduce(const Objective& objective, std::span<const std::uint32_t> entry,
+               std::span<const std::uint32_t> reward_entry) {
+  Reduced equations = Reduction(objective, reward_entry).equations(entry);
   const auto known = static_cast<std::uint32_t>(equations.known_count);
   if (objective.horizon) {
     equations.first_of_component = {known, static_cast<std::uint32_t>(equations.mdp.state_count())};
@@ -231,13 +236,15 @@ Reduced reordered(const Reduced& equations, std::span<const StateId> order) {
                  .first_of_component = equations.first_of_component,
                  .starts = equations.starts,
                  .direction = equations.direction,
-                 .horizon = equations.horizon};
+                 .horizon = equations.horizon,
+                 .is_recurrent = equations.is_recurrent};
   for (Start& start : result.starts) start.state = number[start.state];
   const Mdp& mdp = equations.mdp;
   for (const StateId state : order) {
     for (const ChoiceId choice : mdp.choices(state)) {
       result.first_loop.push_back(result.mdp.transition_count() + equations.exits(choice).size());
       result.reward.push_back(equations.reward[choice]);
+      if (!equations.reward_entry.empty()) result.reward_entry.push_back(equations.reward_entry[choice]);
       for (const std::size_t transition : mdp.transitions(choice)) {
         result.mdp.add_transition(number[mdp.target[transition]], mdp.probability[transition]);
         result.entry.push_back(equations.entry[transition]);

@@ -30,6 +30,11 @@ struct Reduced {
   Direction direction = Direction::maximum;
   std::optional<std::uint32_t> horizon;
 
+  /// By choice, if the table has the rewards too.
+  std::vector<std::uint32_t> reward_entry;
+  /// By component, for the long run of a chain: it is never left, and its states are worth its gain.
+  std::vector<bool> is_recurrent;
+
   std::size_t component_count() const { return first_of_component.size() - 1; }
   Indices<StateId> component(std::size_t index) const {
     return {first_of_component[index], first_of_component[index + 1]};
@@ -40,8 +45,10 @@ struct Reduced {
   bool has_loop(ChoiceId choice) const { return first_loop[choice] != mdp.first_transition[choice + 1]; }
 };
 
-/// `entry` is by transition of the model that `objective` was made from.
-Reduced reduce(const Objective& objective, std::span<const std::uint32_t> entry);
+/// `entry` is by transition of the model that `objective` was made from, and `reward_entry` by its own
+/// choices.
+Reduced reduce(const Objective& objective, std::span<const std::uint32_t> entry,
+               std::span<const std::uint32_t> reward_entry = {});
 
 /// The same equations with the states in the order given, which must keep to the components.
 Reduced reordered(const Reduced& equations, std::span<const StateId> order);

@@ -14,6 +14,8 @@ namespace {
 
 /// Elimination may cost as much as this many sweeps; iteration seldom needs fewer.
 constexpr std::size_t affordable_sweeps = 100;
+/// And this much more where iteration is no alternative.
+constexpr std::size_t allowance_for_cycles = 5'000'000;
 
 /// The states of one component in their order of elimination, each with those its row then mentions.
 struct Pivot {
@@ -24,13 +26,14 @@ struct Pivot {
 /// Plays elimination through on the graph of one component.
 class Rehearsal {
  public:
-  Rehearsal(const Reduced& equations, Indices<StateId> states)
+  Rehearsal(const Reduced& equations, Indices<StateId> states, std::size_t allowance)
       : states_(states),
         out_(states.size()),
         in_(states.size()),
         is_gone_(states.size()),
         awaits_(states.size()),
-        awaited_by_(states.size()) {
+        awaited_by_(states.size()),
+        allowance_(allowance) {
     const Mdp& mdp = equations.mdp;
     for (const StateId state : states) {
       for (const ChoiceId choice : mdp.choices(state)) {
@@ -116,7 +119,7 @@ class Rehearsal {
   std::vector<bool> is_gone_;
   std::vector<std::vector<std::uint32_t>> awaits_;  ///< By node: the neighbours eliminated before it.
   std::vector<std::size_t> awaited_by_;             ///< By node: how often it is in those lists.
-  std::size_t allowance_ = 0;
+  std::size_t allowance_;
   std::priority_queue<Candidate, std::vector<Candidate>, std::greater<>> queue_;
 };
 
@@ -156,7 +159,7 @@ void list_earlier(Schedule& schedule) {
   for (std::size_t index = 0; index < equations.component_count(); ++index) {
     const Indices<StateId> states = equations.component(index);
     for (const StateId state : states) {
-      if (schedule.method[index] == Schedule::Method::elimination) {
+      if (schedule.method[index] != Schedule::Method::iteration) {
         list_earlier(schedule, state, states.first, listed_for);
       }
       schedule.first_earlier.push_back(schedule.earlier.size());
@@ -173,7 +176,8 @@ std::vector<ChoiceId> choices_that_settle(const Reduced& equations) {
   std::vector<double> payoffs(equations.payoff.begin(), equations.payoff.begin() + equations.known_count);
   std::ranges::sort(payoffs);
   if (equations.direction == Direction::maximum) std::ranges::reverse(payoffs);
-  std::vector<ChoiceId> choices(mdp.state_count());
+  std::vector<ChoiceId> choices;
+  for (const StateId state : mdp.states()) choices.push_back(mdp.choices(state)[0]);
   for (const bool only_best : {false, true}) {
     StateSet goal(mdp.state_count());
     for (std::size_t state = 0; state < equations.known_count; ++state) {
@@ -197,9 +201,12 @@ Schedule make_schedule(const Reduced& equations) {
   for (const StateId state : Indices<StateId>{0, equations.known_count}) pivots.push_back({state});
   for (std::size_t index = 0; index < equations.component_count(); ++index) {
     const Indices<StateId> states = equations.component(index);
-    auto found = states.size() == 1 ? std::nullopt : Rehearsal(equations, states).pivots();
+    const bool recurs = !equations.is_recurrent.empty() && equations.is_recurrent[index];
+    auto found = states.size() == 1 && !recurs
+                     ? std::nullopt
+                     : Rehearsal(equations, states, recurs ? allowance_for_cycles : 0).pivots();
     if (found) {
-      schedule.method.push_back(Method::elimination);
+      schedule.method.push_back(recurs ? Method::cycle : Method::elimination);
       std::ranges::move(*found, std::back_inserter(pivots));
     } else {
       schedule.method.push_back(states.size() == 1 ? Method::direct : Method::iteration);

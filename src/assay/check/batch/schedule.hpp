@@ -13,7 +13,8 @@ struct Schedule {
   enum class Method : std::uint8_t {
     direct,       ///< One state.
     elimination,  ///< In the order of the states; where they have choices, once for each strategy tried.
-    iteration,    ///< Elimination would fill in too much, or there is a horizon.
+    cycle,  ///< A recurrent component: elimination leaves what a return to its last state earns and takes.
+    iteration,  ///< Elimination would fill in too much, or there is a horizon.
   };
 
   Reduced equations;

@@ -55,6 +55,10 @@ class LaneValues {
   static constexpr std::size_t upper(std::size_t state) { return maximum ? limit(state) : attained(state); }
 
   HWY_INLINE Vector chance(std::size_t transition) const { return table_[equations_.entry[transition]]; }
+  HWY_INLINE Vector reward(ChoiceId choice) const {
+    if (equations_.reward_entry.empty()) return Ops::all(equations_.reward[choice]);
+    return table_[equations_.reward_entry[choice]];
+  }
 
   void reset(Indices<StateId> states) {
     for (const StateId state : states) {
@@ -74,7 +78,7 @@ class LaneValues {
 
   /// Both bounds on a choice's worth if it is repeated until it leaves its state.
   HWY_INLINE void worth(ChoiceId choice, Vector& to_attain, Vector& to_limit) const {
-    to_attain = to_limit = Ops::all(equations_.reward[choice]);
+    to_attain = to_limit = reward(choice);
     Vector leaves = Ops::all(0);
     for (const std::size_t transition : equations_.exits(choice)) {
       const Vector probability = chance(transition);

@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "assay/mdp/graph.hpp"
+#include "assay/check/regions/relaxation.hpp"
+#include "assay/mdp/solver/problem.hpp"
 
 namespace assay {
 
@@ -14,22 +15,22 @@ BoxChecker::BoxChecker(const ParameterSpace& space, const Property& property)
   if (space.model().model.starts.size() > 1) {
     throw InputError("regions need a model with one initial state, and this one has several");
   }
-  if (!points_.query() && space.model().model.is_timed()) {
-    throw InputError("with rates, regions need one P operator with a threshold and no time bound, and not " +
-                     property.text);
-  }
   if (!points_.query() || !points_.query()->threshold()) {
-    throw InputError(
-        fmt::format("regions need one P or R operator with a threshold and none inside it, such as P>=0.9 [ "
-                    "F \"done\" ], "
-                    "and not {}",
-                    property.text));
+    throw InputError(fmt::format(
+        "regions need one P, R, S or T operator with a threshold and none inside it, such as P>=0.9 [ "
+        "F \"done\" ], "
+        "and not {}",
+        property.text));
   }
   threshold_ = *points_.query()->threshold();
   if (const Objective* objective = points_.objective()) {
     equations_ = reduce(*objective, function_entries(space.model()));
     is_complemented_ = objective->complemented;
   }
+  const Compiled& compiled = points_.query()->compiled();
+  const bool is_plain = compiled.formula.until || compiled.kind == Compiled::Kind::cumulative;
+  if (!compiled.has_objective() || (space.model().model.is_timed() && compiled.is_reward() && is_plain))
+    relaxation_ = std::make_shared<const Relaxation>(space.model(), compiled);
 }
 
 BoxStatus BoxChecker::judge(const ParameterBox& box, Lifting& lifting) const {
@@ -63,6 +64,7 @@ double BoxChecker::doubt(const ParameterBox& box, Lifting& lifting) const {
 }
 
 double BoxChecker::bound(std::span<const ValueRange> ranges, Direction extreme, Lifting& lifting) const {
+  if (relaxation_) return relaxation_->bound(ranges, extreme, lifting.work());
   if (!equations_) return lifting.bound(equations_with_rewards(ranges, extreme), ranges, extreme);
   if (!is_complemented_) return lifting.bound(*equations_, ranges, extreme);
   return std::max(1 - lifting.bound(*equations_, ranges, opposite(extreme)), 0.0);
@@ -81,6 +83,11 @@ Reduced BoxChecker::equations_with_rewards(std::span<const ValueRange> ranges, D
   for (std::size_t index = 0; index < model.rewards.size(); ++index) {
     push(model.rewards[index].of_state, parametric.rewards[index].of_state);
     push(model.rewards[index].of_choice, parametric.rewards[index].of_choice);
+  }
+  for (std::size_t state = 0; state < model.exit_rate.size(); ++state) {
+    const ValueRange rate = ranges[parametric.exit_rate[state]];
+    if (model.exit_rate[state] > 0)
+      model.exit_rate[state] = std::max(extreme == Direction::maximum ? rate.lower : rate.upper, least_value);
   }
   return reduce(points_.query()->objective(model), function_entries(parametric));
 }

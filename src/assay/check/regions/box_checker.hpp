@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 
@@ -9,12 +10,14 @@
 
 namespace assay {
 
+class Relaxation;
+
 enum class BoxStatus : std::uint8_t { unknown, holds, fails, invalid };
 
 /// Judges a threshold property on whole boxes of parameter values. Threads may share one.
 class BoxChecker {
  public:
-  /// Throws `InputError` unless the property is one P or R operator with a threshold.
+  /// Throws `InputError` unless the property is one P, R, S or T operator with a threshold.
   BoxChecker(const ParameterSpace& space, const Property& property);
 
   /// `holds` and `fails` speak of the box's valid points; `invalid` means that they have no volume.
@@ -36,7 +39,8 @@ class BoxChecker {
   PointChecker points_;
   Threshold threshold_;
   bool is_complemented_ = false;
-  std::optional<Reduced> equations_;  ///< None if the rewards have parameters.
+  std::optional<Reduced> equations_;              ///< None if the rewards have parameters.
+  std::shared_ptr<const Relaxation> relaxation_;  ///< For the long run, and what takes time.
 };
 
 }  // namespace assay

@@ -17,8 +17,8 @@ class Lifting {
   /// The least or the greatest value, as `extreme` says. `ranges` is by entry.
   double bound(const Reduced& equations, std::span<const ValueRange> ranges, Direction extreme);
 
-  /// How many transitions it has looked at.
-  std::size_t work() const { return work_; }
+  /// How many transitions it has looked at. Other ways to bound a box add theirs.
+  std::size_t& work() { return work_; }
 
  private:
   struct Outcome {

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <utility>
 
 #include "assay/base/error.hpp"
@@ -15,6 +16,18 @@ constexpr double most_ticks_in_span = 32;
 constexpr double most_ticks_in_large_span = 2;
 constexpr std::size_t large_automaton = 200'000;
 constexpr int most_passes = 6;
+
+/// Of the settled states, if they share one and nothing else is earned.
+std::optional<double> only_payoff(const Problem& problem) {
+  std::optional<double> payoff;
+  for (const StateId state : problem.mdp->states()) {
+    if (!problem.settled[state]) continue;
+    if (!problem.reward.empty() || payoff.value_or(problem.payoff[state]) != problem.payoff[state])
+      return std::nullopt;
+    payoff = problem.payoff[state];
+  }
+  return payoff;
+}
 
 /// Goes back from the deadline in spans of time, over each of which one policy is evaluated by
 /// uniformisation. A span ends where another choice might gain on the policy (after Butkova and Fox, 2019).
@@ -61,7 +74,7 @@ class SpanSolver {
     for (long double done = 0;;) {
       const auto left = static_cast<double>(ticks_ - done);
       improve(done > 0 ? &solution.switches : nullptr, left / rate_);
-      if (left <= 0 || skip_if_steady(left)) break;
+      if (left <= 0 || skip_if_steady(left) || skip_if_geometric(left)) break;
       span = advance(std::min({left, 16 * span, longest}));
       done = span == left ? ticks_ : done + span;
     }
@@ -157,19 +170,39 @@ class SpanSolver {
     return count;
   }
 
+  /// What the next tick adds to the value.
+  double rise(StateId state) const {
+    return timed_.exit_rate[state] * (worth(policy_[state], powers_[0]) - powers_[0][state]) / rate_;
+  }
+
   /// Once a tick adds the same to every value, but for the noise that is allowed for anyway, so does each
   /// later one. Where a run can settle, that amount is 0.
   bool skip_if_steady(double ticks) {
     std::vector<double>& values = powers_[0];
-    const auto rise = [&](StateId state) {
-      return timed_.exit_rate[state] * (worth(policy_[state], values) - values[state]) / rate_;
-    };
     const double common = can_settle_ || lasting_.empty() ? 0 : rise(lasting_.front());
     const auto is_steady = [&](StateId state) {
       return std::abs(rise(state) - common) <= noise(values[state]) / 2;
     };
     if (!std::ranges::all_of(lasting_, is_steady)) return false;
     for (const StateId state : lasting_) values[state] += common * ticks;
+    close(values);
+    return true;
+  }
+
+  /// Where all runs settle for one payoff, a tick may come to bring every value closer to it by the same
+  /// share. Then so does each later one, and what another choice would gain shrinks alike.
+  bool skip_if_geometric(double ticks) {
+    if (!only_payoff_ || lasting_.empty()) return false;
+    std::vector<double>& values = powers_[0];
+    const auto gap = [&](StateId state) { return *only_payoff_ - values[state]; };
+    const StateId furthest = std::ranges::max(lasting_, {}, [&](StateId one) { return std::abs(gap(one)); });
+    const double share = rise(furthest) / gap(furthest);
+    const auto keeps_pace = [&](StateId state) {
+      return std::abs(rise(state) - share * gap(state)) <= noise(values[state]) / 2;
+    };
+    if (!(share >= 0) || !std::ranges::all_of(lasting_, keeps_pace)) return false;
+    for (const StateId state : lasting_)
+      values[state] = values[state] * std::exp(-share * ticks) - *only_payoff_ * std::expm1(-share * ticks);
     close(values);
     return true;
   }
@@ -221,6 +254,7 @@ class SpanSolver {
   double rounding_;
   bool is_signed_ = problem_.is_signed();
   bool can_settle_ = std::ranges::contains(problem_.settled, true);
+  std::optional<double> only_payoff_ = only_payoff(problem_);
   std::vector<StateId> lasting_;
   std::vector<StateId> choosing_;
   Components instants_;
