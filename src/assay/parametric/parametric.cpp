@@ -5,6 +5,7 @@
 #include "assay/campaign/retest.hpp"
 #include "assay/parametric/conclusion.hpp"
 #include "assay/parametric/deaths.hpp"
+#include "assay/parametric/design/audit.hpp"
 #include "assay/parametric/design/cut_short.hpp"
 #include "assay/parametric/design/designs.hpp"
 #include "assay/parametric/feasible_set.hpp"
@@ -18,12 +19,11 @@ namespace {
 constexpr double batch_share = 0.02;
 /// The same for planning, which costs more and changes slowly.
 constexpr double plan_share = 0.06;
+/// Close to a safe verdict the evidence may pass its mark only briefly, so looks and batches come sooner.
+constexpr double closing_look_share = 0.001;
+constexpr double closing_batch_share = 0.005;
 /// Until then a batch is a run or two, and one in flight would be a large part of the campaign.
 constexpr std::size_t steps_before_planning_ahead = 1000;
-/// Designs shun the rows without parameters, so under the safe rule this share of the steps audits the rows
-/// that were tried least. A verdict waits for enough of them to show a gross error in a small model.
-constexpr double audit_share = 0.12;
-constexpr std::size_t least_audit_steps = 60;
 
 /// Stakes mark the runs that were planned here, so that a resumed campaign replays the same bets on them.
 constexpr std::string_view design_mark = "design";
@@ -54,7 +54,7 @@ class ParametricInquiry final : public Inquiry {
     is_behind_ = !is_own;
     if (!is_own) return;
     own_steps_ += run.cost();
-    if (is_audit) audit_steps_ += run.cost();
+    audit_.count(run.cost(), is_audit);
     if (own_steps_ >= next_look_) look(own_steps_ >= next_aim_ || study_.is_decided());
   }
 
@@ -70,9 +70,9 @@ class ParametricInquiry final : public Inquiry {
       if (is_over()) return {};
     }
     const bool may_audit = is_idle || !was_audit_;
-    was_audit_ = study_.is_decided() || (may_audit && is_audit_due());
+    was_audit_ = study_.is_decided() || (may_audit && study_.rule() == StopRule::safe && audit_.is_due());
     if (was_audit_) {
-      if (const std::optional<Route> route = audit(study_)) return batch_of(*route, audit_mark, allowance);
+      if (const std::optional<Route> route = audit_.route()) return batch_of(*route, audit_mark, allowance);
       // Only deaths can keep it from being over, and any runs tell how common they are.
       if (study_.is_decided())
         return last_route_ && awaits_deaths() ? batch_of(*last_route_, design_mark, allowance)
@@ -109,7 +109,7 @@ class ParametricInquiry final : public Inquiry {
     const bool was_decided = study_.is_decided();
     study_.look();
     is_behind_ = false;
-    next_look_ = grown(own_steps_, batch_share);
+    next_look_ = grown(own_steps_, is_closing() ? closing_look_share : batch_share);
     if (!must_aim && was_decided == study_.is_decided()) return;
     study_.aim();
     next_aim_ = grown(own_steps_, plan_share);
@@ -139,24 +139,26 @@ class ParametricInquiry final : public Inquiry {
   }
 
   std::size_t runs_in_batch(const Route& route) const {
-    return static_cast<std::size_t>(batch_share * static_cast<double>(own_steps_) / route.expected_steps);
+    const double share = is_closing() ? closing_batch_share : batch_share;
+    return static_cast<std::size_t>(share * static_cast<double>(own_steps_) / route.expected_steps);
+  }
+
+  /// With hidden steps a look costs too much for that.
+  bool is_closing() const {
+    return !study_.tally().can_lose_track() &&
+           std::ranges::any_of(study_.tests(), &ParametricTest::is_closing);
   }
 
   bool is_over() const {
     if (study_.agreement() != Agreement::good) return study_.agreement() == Agreement::refuted;
     return study_.is_decided() && !awaits_deaths() &&
-           (study_.rule() != StopRule::safe || audit_steps_ >= least_audit_steps);
+           (study_.rule() != StopRule::safe || audit_.allows_verdict());
   }
 
   bool awaits_deaths() const {
     return std::ranges::any_of(study_.tests(), [&](const ParametricTest& test) {
       return deaths_.room_in(test, study_.terms().confidence) == Deaths::Room::unknown;
     });
-  }
-
-  bool is_audit_due() const {
-    return study_.rule() == StopRule::safe &&
-           static_cast<double>(audit_steps_) < audit_share * static_cast<double>(own_steps_);
   }
 
   /// Numbers steer the runs only when no threshold is left to do so.
@@ -181,6 +183,7 @@ class ParametricInquiry final : public Inquiry {
 
   ParametricDesign design_;
   Study study_;
+  Audit audit_{study_};
   std::string workload_;
   bool wants_picture_;
   std::optional<Route> route_;
@@ -188,11 +191,10 @@ class ParametricInquiry final : public Inquiry {
   Deaths deaths_;
   std::optional<Estimate> estimate_;
   std::size_t own_steps_ = 0;
-  std::size_t audit_steps_ = 0;
   std::size_t next_look_ = 0;
   std::size_t next_aim_ = 0;
   bool is_behind_ = true;   ///< It has not looked since the last recorded run.
-  bool was_audit_ = false;  ///< The last batch; `audit_steps_` lacks it while it runs.
+  bool was_audit_ = false;  ///< The last batch; `audit_` lacks it while it runs.
   bool is_stuck_ = false;
 };
 

@@ -8,7 +8,9 @@ namespace {
 
 /// The share of the allowed error that goes to the likelihood ratio, where there are bets to take the rest.
 /// Bets decide most campaigns; the ratio rules out distant points, and serves recorded runs.
-constexpr double ratio_share = 0.2;
+constexpr double ratio_share = 0.1;
+/// A safe verdict seldom comes before the posterior's doubt is this share of the allowed error.
+constexpr double closing_doubt = 0.3;
 /// With fewer effective draws of the posterior on a side, the side's own population stands for it.
 constexpr double least_draws_on_side = 200;
 constexpr std::size_t most_draws_on_side = 1024;
@@ -121,6 +123,7 @@ std::optional<Estimate> ParametricTest::estimate() const {
 void ParametricTest::look() {
   read_posterior();
   truth_.reset();
+  is_closing_ = false;
   if (!checker_.has_truth()) return;
   for (TiltedEProcess& process : e_processes_) process.settle();
   const bool likelier = p_holds() > 0.5;
@@ -174,6 +177,8 @@ Refutation ParametricTest::refute_other(bool truth) {
   const std::size_t seeds = other.seeds().size();
   const PointEvidence evidence = evidence_for(truth);
   const Refutation found = other.refute(evidence, thinned(posterior_.sample(), likely_points, random_));
+  is_closing_ = found == Refutation::none &&
+                std::min(p_holds(), 1 - p_holds()) < closing_doubt * (1 - terms_.confidence);
   if (other.seeds().size() > seeds) influential_ = influential_parameters(influential_);
   return found == Refutation::searched && seeds == 0 && !has_met_all ? Refutation::none : found;
 }

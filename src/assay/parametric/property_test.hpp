@@ -46,6 +46,8 @@ class ParametricTest {
   const std::optional<Contrast>& contrast() const { return contrast_; }
   /// Whether it has this truth for every value of the parameters.
   bool is_foregone() const { return truth_ && sides_[*truth_ ? 0 : 1].is_empty(); }
+  /// Whether the posterior is sure, and only some known point keeps the safe rule from a verdict.
+  bool is_closing() const { return is_closing_; }
   /// How far the values with the other truth are ruled out.
   Refutation refutation(bool truth) const { return refutations_[truth ? 1 : 0]; }
   /// The posterior's median and central interval, if the property has a number.
@@ -83,6 +85,7 @@ class ParametricTest {
   Posterior narrowed_;             ///< It sees only their counts.
   std::optional<Contrast> contrast_;
   std::optional<bool> truth_;
+  bool is_closing_ = false;
   std::vector<EstimateAt> history_;
 };
 

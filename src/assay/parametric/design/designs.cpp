@@ -151,29 +151,4 @@ ParametricDesign parametric_design(std::string_view name) {
       "with [[--model]], [[--design]] is auto, confidence-gain or random, and not `{}`", abridged(name)));
 }
 
-std::optional<Route> audit(const Study& study) {
-  if (study.tally().can_lose_track()) return Planner(study).at_random();
-  const std::vector<double>& tries = study.tally().by_choice();
-  std::vector<double> rewards(tries.size());
-  if (study.agreement() != Agreement::good) {
-    for (const Deviation& deviation : study.misfit().deviations) {
-      for (const ChoiceId row : deviation.rows) rewards[row] = 1 / deviation.trials;
-    }
-    return Planner(study).richest(rewards);
-  }
-  // One try shows whether a row with one outcome is right; a command's chances take many.
-  constexpr double row_weight = 0.2;
-  const auto stays = mean_stays(study);
-  for (const ChoiceId choice : all_choices(study.model())) {
-    if (tries[choice] == 0 || stays[choice] || study.model().model.mdp.transitions(choice).size() > 1)
-      rewards[choice] = row_weight / (4 + tries[choice]);
-  }
-  for (const std::vector<ChoiceId>& rows : study.fit_test().commands()) {
-    double total = 0;
-    for (const ChoiceId row : rows) total += tries[row];
-    for (const ChoiceId row : rows) rewards[row] += 1 / (1 + total);
-  }
-  return Planner(study).richest(rewards);
-}
-
 }  // namespace assay

@@ -14,7 +14,4 @@ using ParametricDesign = std::optional<Route> (*)(const Study&, std::span<const 
 /// `auto`, `confidence-gain` or `random`. Throws `InputError` for another name.
 ParametricDesign parametric_design(std::string_view name);
 
-/// Tests the model itself: runs that try the rows of a suspected misfit again, or else those tried least.
-std::optional<Route> audit(const Study& study);
-
 }  // namespace assay

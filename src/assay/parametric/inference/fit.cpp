@@ -112,6 +112,25 @@ Misfit FitTest::assess(const RowTally& tally, std::span<const double> values) co
   return {std::min(families * std::min(least, deviance.p_value()), 1.0), worth_naming(std::move(oddest))};
 }
 
+std::vector<Deviation> FitTest::hints(const RowTally& tally, std::span<const double> values, double level,
+                                      double most_trials) const {
+  std::vector<Deviation> odd;
+  const auto test = [&](const std::vector<ChoiceId>& rows, double below) {
+    const std::vector<Deviation> deviations = compare(rows, tally, values);
+    if (deviations.empty()) return;
+    const Deviation& oddest = *std::ranges::min_element(deviations, {}, &Deviation::p_value);
+    if (oddest.trials < most_trials && oddest.p_value < below) odd.emplace_back(oddest).rows = rows;
+  };
+  for (const std::vector<ChoiceId>& rows : commands()) {
+    test(rows, level);
+    if (rows.size() == 1) continue;
+    for (const ChoiceId row : rows) {
+      if (tally.by_choice()[row] > 0) test({row}, level / static_cast<double>(2 * rows.size()));
+    }
+  }
+  return odd;
+}
+
 std::vector<Deviation> FitTest::worth_naming(std::vector<Deviation> deviations) const {
   // A pool of several commands has no one name, and shows nothing that its commands do not.
   std::erase_if(deviations, [&](const Deviation& one) {

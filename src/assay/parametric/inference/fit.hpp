@@ -37,6 +37,11 @@ class FitTest {
   /// `values` are those of the model's functions at a point that fits well.
   Misfit assess(const RowTally& tally, std::span<const double> values) const;
 
+  /// The commands with fewer than `most_trials` whose p-values are below `level`, and such rows, which share
+  /// the level of their command.
+  std::vector<Deviation> hints(const RowTally& tally, std::span<const double> values, double level,
+                               double most_trials) const;
+
   /// Sets of rows that have the same input and probabilities.
   const std::vector<std::vector<ChoiceId>>& commands() const { return poolings_[1]; }
 

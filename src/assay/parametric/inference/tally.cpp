@@ -93,7 +93,7 @@ StateId RowTally::follow(StateId state, const Run& run, std::size_t index, bool 
   while (!is_shown(mdp.target[transition])) {
     if (++transition == mdp.transitions(choice).last) refuse({state}, step, index);
   }
-  ++by_choice_[choice];
+  if (++by_choice_[choice] == 1) ++rows_tried_;
   ++by_transition_[transition];
   double offered = 1;
   if (has_rates(parametric_, state)) {

@@ -40,6 +40,7 @@ class RowTally {
   const FunctionCounts& planned() const { return planned_; }
   const std::vector<double>& by_transition() const { return by_transition_; }
   const std::vector<double>& by_choice() const { return by_choice_; }
+  std::size_t rows_tried() const { return rows_tried_; }
   /// The times spent in each state with rates.
   const std::map<StateId, std::vector<double>>& sojourns() const { return sojourns_; }
   const std::vector<Stretch>& stretches() const { return stretches_; }
@@ -63,6 +64,7 @@ class RowTally {
 
   std::size_t runs_ = 0;
   std::size_t steps_ = 0;
+  std::size_t rows_tried_ = 0;
   FunctionCounts by_function_;
   FunctionCounts planned_;
   std::vector<double> by_transition_;
