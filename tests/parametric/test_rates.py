@@ -55,6 +55,7 @@ def test_time_bounds_the_long_run_and_expected_times_are_decided(assay, unit, de
     found = assay.json("verify", *unit, *PRIORS, *words, *(word for text in truths for word in ("-p", text)))
     assert [result["verdict"] for result in found["results"]] == ["fails", "holds", "holds"]
     assert [result["value"] for result in found["results"]] == pytest.approx(list(truths.values()), abs=0.08)
+    assert not any("search" in result["reason"] for result in found["results"])
 
 
 def test_times_that_are_not_exponential_name_the_state(assay, unit, tmp_path):

@@ -14,6 +14,8 @@ constexpr double opening_steps = 130;
 constexpr double patience_for_new_rows = 1.5;
 /// Such a p-value proves nothing, and a false hint soon fades with more tries.
 constexpr double hinting_below = 0.2;
+/// A gap tells at some 2.6 standard errors. This is its square, for tries of two steps each.
+constexpr double telling_square = 13;
 /// One try shows whether a row with one outcome is right; a command's chances take many.
 constexpr double row_weight = 0.2;
 
@@ -39,11 +41,17 @@ bool Audit::is_due() const {
          !hints().empty();
 }
 
-/// Rows that a design tries often would gain little from more tries.
+/// Rows that a design tries often would gain little from more tries, and a slight gap would never tell.
 std::vector<Deviation> Audit::hints() const {
   if (study_.tally().can_lose_track()) return {};
-  return study_.fit_test().hints(study_.tally(), study_.mean_values(), hinting_below,
-                                 most_share * all_steps_);
+  const double most_trials = most_share * all_steps_;
+  std::vector<Deviation> odd =
+      study_.fit_test().hints(study_.tally(), study_.mean_values(), hinting_below, most_trials);
+  std::erase_if(odd, [&](const Deviation& one) {
+    const double gap = one.count / one.trials - one.probability;
+    return most_trials * gap * gap < telling_square * one.probability * (1 - one.probability);
+  });
+  return odd;
 }
 
 std::optional<Route> Audit::route() const {

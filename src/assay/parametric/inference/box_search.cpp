@@ -11,6 +11,8 @@ namespace {
 constexpr std::size_t most_splits = 2000;
 /// In transitions looked at: about a tenth of a second, or some solves of a model that is too large for that.
 constexpr std::size_t most_lifting_work = 10'000'000;
+/// A box of rates costs a whole solve, however small the model.
+constexpr std::size_t most_timed_work = 5 * most_lifting_work;
 constexpr std::size_t least_splits = 64;
 /// Where no side of a box is to blame alone, the longest is split.
 constexpr double length_weight = 1e-3;
@@ -26,9 +28,11 @@ class BoxSearch {
         extreme_(threshold_.is_upper == truth ? Direction::minimum : Direction::maximum) {}
 
   BoxFinding run() {
+    const bool is_timed = space_.model().model.is_timed() || checker_.points().query()->is_long_run();
+    const std::size_t most_work = is_timed ? most_timed_work : most_lifting_work;
     keep_if_open(space_.box());
     for (std::size_t splits = 0; !open_.empty(); ++splits) {
-      if (splits == most_splits || (splits >= least_splits && lifting_.work() > most_lifting_work)) return {};
+      if (splits == most_splits || (splits >= least_splits && lifting_.work() > most_work)) return {};
       const Open box = open_.top();
       open_.pop();
       std::vector<double> middle;

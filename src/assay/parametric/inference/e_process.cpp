@@ -11,7 +11,7 @@ namespace {
 constexpr double boldest_stake = 0.64;
 /// By stake: its share of the mixture. Most goes to campaigns of hundreds to tens of thousands of
 /// transitions: the likelihood ratio serves shorter ones well, and few budgets allow longer ones.
-constexpr std::array capital{0.3, 0.8, 2.0, 3.0, 2.4, 1.0, 0.3, 0.12, 0.05, 0.03};
+constexpr std::array capital{0.15, 0.55, 2.1, 3.2, 2.4, 1.0, 0.3, 0.12, 0.05, 0.03};
 /// No single transition may ruin a bet.
 constexpr double least_weight = 0.1;
 /// Each change of the weights on hidden steps makes the value costlier, so they wait for the steps to grow.
