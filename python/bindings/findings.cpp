@@ -3,8 +3,8 @@
 #include "assay/formats/strategies.hpp"
 #include "assay/model/output.hpp"
 #include "assay/report/html.hpp"
+#include "assay/report/instructions.hpp"
 #include "assay/report/json.hpp"
-#include "assay/report/strategy_words.hpp"
 #include "assay/report/text.hpp"
 #include "bindings.hpp"
 
@@ -66,7 +66,7 @@ void bind_strategy(nb::module_& module) {
   nb::class_<Strategy>(module, "Strategy")
       .def("words",
            [](const Strategy& strategy, const std::vector<std::string>& example_run) {
-             return strategy_words(strategy, example_run, most_strategy_lines);
+             return instructions(strategy, example_run, most_strategy_lines);
            })
       .def("save", [](const Strategy& strategy, const std::string& path) {
         write_whole(path, strategy_json(strategy));

@@ -15,9 +15,7 @@ std::string script_said(std::string_view letters, std::size_t most_lines = 6) {
   is_last[bad] = true;
   std::vector<InputId> inputs;
   for (const char& letter : letters) inputs.push_back(alphabet.inputs.intern({&letter, 1}));
-  const Result result{.strategy =
-                          std::make_shared<Strategy>(blackbox::strategy_of(inputs, alphabet, is_last))};
-  const auto lines = instructions(result, most_lines);
+  const auto lines = instructions(blackbox::strategy_of(inputs, alphabet, is_last), {}, most_lines);
   EXPECT_EQ(lines.size(), 1);
   return lines.at(0);
 }
@@ -31,6 +29,16 @@ TEST(ScriptWords, FoldRepeatsAndCycles) {
 
 TEST(ScriptWords, LeaveToACycleTheInputThatBeginsIt) {
   EXPECT_EQ(script_said("aaaabababab"), R"(Send "a" 3 times, then "a" and "b" in turn 4 times.)");
+}
+
+TEST(ScriptWords, KeepTheLaterInputsOfOneThatNeverEnds) {
+  Alphabet alphabet;
+  alphabet.outputs.intern("ok");
+  const std::vector inputs{alphabet.inputs.intern("a"), alphabet.inputs.intern("b")};
+  Strategy strategy = blackbox::strategy_of(inputs, alphabet, std::vector<bool>(alphabet.outputs.size()));
+  strategy.memories[strategy.otherwise].rules.pop_back();
+  EXPECT_EQ(instructions(strategy, {}, 6),
+            std::vector<std::string>{R"(Send "a" (after 1 step, send "b") every time.)"});
 }
 
 TEST(ScriptWords, CountWhatTheyLeaveOut) {

@@ -125,7 +125,7 @@ std::string strategy_html(const Result& result, const Findings& findings) {
       (findings.model && findings.model->is_chain))
     return {};
   std::string lines;
-  for (const std::string& line : instructions(result, most_strategy_lines)) {
+  for (const std::string& line : instructions(*result.strategy, result.example_run, most_strategy_lines)) {
     lines += element("li", instruction_html(line));
   }
   if (lines.empty()) return {};

@@ -81,11 +81,11 @@ std::string fold_words(std::span<const InputId> cycle, std::size_t times, const 
 
 }  // namespace
 
-std::vector<std::string> instructions(const Result& result, std::size_t most_lines) {
+std::vector<std::string> instructions(const Strategy& strategy, std::span<const std::string> example_run,
+                                      std::size_t most_lines) {
   constexpr std::size_t parts_per_line = 4;
-  const Strategy& strategy = *result.strategy;
   const std::vector<InputId> script = script_of(strategy);
-  if (script.empty()) return strategy_words(strategy, result.example_run, most_lines);
+  if (script.empty()) return strategy_words(strategy, example_run, most_lines);
   const std::vector<Fold> folds = folds_of(script);
   std::vector<std::string> parts;
   std::size_t at = 0;

@@ -1,15 +1,17 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "assay/campaign/findings.hpp"
+#include "assay/model/strategy.hpp"
 
 namespace assay {
 
-/// A result's strategy in words. One that sends fixed inputs whatever the replies has its repeats folded:
+/// A strategy in words. One that sends fixed inputs whatever the replies has its repeats folded:
 /// `Send "login", then "query" and "cancel" in turn 20 times, then "get".` Others are as in `strategy_words`.
-std::vector<std::string> instructions(const Result& result, std::size_t most_lines);
+std::vector<std::string> instructions(const Strategy& strategy, std::span<const std::string> example_run,
+                                      std::size_t most_lines);
 
 }  // namespace assay

@@ -63,7 +63,9 @@ Json result_json(const Result& result) {
                        {"longest_run", tried->longest_run},
                        {"unseen_labels", tried->unseen_labels}};
   }
-  if (result.strategy) object["strategy_in_words"] = instructions(result, most_strategy_lines_in_json);
+  if (result.strategy)
+    object["strategy_in_words"] =
+        instructions(*result.strategy, result.example_run, most_strategy_lines_in_json);
   if (!result.example_run.empty()) object["example_run"] = result.example_run;
   for (const auto& [steps, estimate] : result.history) {
     Json& point = object["history"].emplace_back();

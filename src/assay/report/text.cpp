@@ -62,7 +62,7 @@ std::string run_text(std::span<const std::string> run) {
 }
 
 void append_strategy(std::string& text, const Result& result) {
-  const auto lines = instructions(result, most_strategy_lines_in_text);
+  const auto lines = instructions(*result.strategy, result.example_run, most_strategy_lines_in_text);
   if (lines.size() == 1)
     return append_wrapped(text, 2, fmt::format("{}: {}", strategy_title(result), lines[0]), 2);
   if (!lines.empty()) append_wrapped(text, 2, fmt::format("{}:", strategy_title(result)));

@@ -14,7 +14,10 @@ std::set<MemoryId> memories_after(const Strategy& strategy, const std::set<Memor
   std::set<MemoryId> next;
   for (const MemoryId memory : memories) {
     const auto inputs = strategy.inputs_at(memory, time);
-    for (const auto& [step, to] : strategy.memories[memory].edges) {
+    const std::vector<Strategy::Edge>& edges = strategy.memories[memory].edges;
+    // A script has no edges: it goes on whatever the reply.
+    if (edges.empty() && !inputs.empty() && strategy.otherwise.exists()) next.insert(strategy.otherwise);
+    for (const auto& [step, to] : edges) {
       if (to.exists() && std::ranges::contains(inputs, step.input)) next.insert(to);
     }
   }
