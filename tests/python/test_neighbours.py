@@ -218,4 +218,4 @@ def test_the_stub_names_what_the_module_has():
     stub = (ROOT / "python/assay/_core.pyi").read_text()
     owners = [assay._core, *(value for value in vars(assay._core).values() if isinstance(value, type))]
     names = {name for owner in owners for name in vars(owner) if not name.startswith("_")}
-    assert names == {"version", *re.findall(r"(?:def|class) (\w+)", stub)}
+    assert names == {"version", *re.findall(r"(?:def|class) (?!_)(\w+)", stub)}

@@ -13,6 +13,7 @@ import traceback
 from datetime import timedelta
 from pathlib import Path
 
+import dask
 import distributed
 import numpy
 import pytest
@@ -168,6 +169,8 @@ def client(tmp_path_factory):
         "local_directory": tmp_path_factory.mktemp("dask"),
     }
     with (
+        # Or the cluster drops a killed worker for good, if a later test has just killed it again.
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "1 hour"}),
         distributed.LocalCluster(n_workers=2, threads_per_worker=2, **options) as cluster,
         distributed.Client(cluster) as client,
     ):
@@ -213,7 +216,7 @@ def test_runs_that_kill_their_worker_count(client, tmp_path):
 def test_a_system_that_cannot_be_imported_leaves_nothing_behind(client, tmp_path, monkeypatch):
     (tmp_path / "only_here.py").write_text("import links\nclass Mine(links.Link): pass")
     monkeypatch.syspath_prepend(tmp_path)
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=120)
     with pytest.raises(ModuleNotFoundError):
         assay.learn(importlib.import_module("only_here").Mine, client=client)
     assert not any("assay" in name for name in client.cluster.scheduler.worker_plugins)
