@@ -1,5 +1,6 @@
 #include "assay/formats/traces.hpp"
 
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include "assay/base/files.hpp"
@@ -86,8 +87,8 @@ TEST(Traces, ThatCouldBeReadTwoWaysAreRefusedWithTheOption) {
 TEST(Traces, TitlesAreFoundAnywhere) {
   const std::string many = replaced("xxxxxxxx", "x", clean);
   for (const std::string title : {"Second day\n", "Day,2\n", "Night shift,rig B,December\n"}) {
-    EXPECT_TRUE(refuses(many + title + many, ":33: this line shares no symbol"));
-    EXPECT_TRUE(refuses(many + title + many + title + many, ":33: this line shares no symbol"));
+    EXPECT_TRUE(refuses(fmt::format("{0}{1}{0}", many, title), ":33: this line shares no symbol"));
+    EXPECT_TRUE(refuses(fmt::format("{0}{1}{0}{1}{0}", many, title), ":33: this line shares no symbol"));
   }
   const std::string pages = replaced("xxxxxxxxxxxx", "x", "home,cart\n");
   EXPECT_TRUE(refuses(pages + "Tuesday\n" + pages, ":13: this line", {.kind = TraceKind::chain}));

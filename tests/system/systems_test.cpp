@@ -39,7 +39,7 @@ class Script final : public Connection {
 class Protocol : public testing::Test {
  protected:
   std::unique_ptr<System> replying(std::deque<std::string> pieces, bool hangs_up = false) {
-    const auto connect = [=, this](bool /*is_restart*/) {
+    const auto connect = [this, hangs_up, pieces = std::move(pieces)](bool /*is_restart*/) {
       return std::make_unique<Script>(pieces, sent, hangs_up);
     };
     return protocol_system(connect, "the system", {std::chrono::milliseconds(20)});

@@ -8,7 +8,7 @@
 
 #include "assay/base/error.hpp"
 
-struct gzFile_s;
+struct gzFile_s;  // NOLINT(readability-identifier-naming): the name is zlib's.
 
 namespace assay {
 

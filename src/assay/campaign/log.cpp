@@ -58,7 +58,7 @@ std::string set_aside(const AppendFile& file, std::size_t from, const char* suff
   return path;
 }
 
-const std::string& file_name(const std::string& path) {
+std::string file_name(const std::string& path) {
   if (path == "-") throw InputError("[[--log]] needs a file, since it is read as well as written");
   return path;
 }

@@ -124,7 +124,7 @@ std::string verdict_sentence(const Result& result, const Findings& findings) {
 }
 
 std::string value_figure(const Result& result) {
-  const std::string value = Figures(*result.estimate, result.threshold).value;
+  std::string value = Figures(*result.estimate, result.threshold).value;
   const Question question(result.property);
   if (!result.truth || !result.threshold || !question.relation || value != rounded(*result.threshold))
     return value;

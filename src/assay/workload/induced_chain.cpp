@@ -25,6 +25,7 @@ class WorkloadAutomaton : public PlainAutomaton {
       output_[state] = workload_.alphabet.outputs.find(output_text(model, state));
   }
 
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): the base only gives defaults.
   std::uint32_t first(std::size_t start) {
     return number({workload_.after_reset(output_[model_.starts[start].state]), 0});
   }

@@ -24,7 +24,7 @@ Hunt::Hunt(const ProductMdp& product, const Routes& routes, const Alphabet& alph
       random_(random),
       need_(product.hypothesis.rows.size()),
       horizon_(std::min(limit.hard, 2 * product.greatest_depth + least_stall)),
-      discount_(1 - 1.0 / (product.greatest_depth + least_stall / 2)) {
+      discount_(1 - 1.0 / (product.greatest_depth + least_stall / 2.0)) {
   const Hypothesis& hypothesis = product.hypothesis;
   for (const OpenRow& row : rows) {
     greatest_need_ = std::max(greatest_need_, row.tries_needed);

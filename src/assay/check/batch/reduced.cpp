@@ -2,15 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <map>
 
 #include "assay/mdp/graph.hpp"
+#include "assay/mdp/solver/problem.hpp"
 
 namespace assay {
 namespace {
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 /// Finds the states whose values the graph decides, and the end components among the others.
 class Reduction {

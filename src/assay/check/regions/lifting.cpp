@@ -1,14 +1,13 @@
 #include "assay/check/regions/lifting.hpp"
 
 #include <algorithm>
-#include <limits>
 
 #include "assay/base/stopping.hpp"
+#include "assay/mdp/solver/problem.hpp"
 
 namespace assay {
 namespace {
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
 /// Stands for "above 0", which keeps the graph as it is on boxes that touch the edge of the space.
 constexpr double least_probability = 1e-100;
 /// The relative change at which iteration ends. It loosens a bound by this much for each step of a run.
@@ -16,7 +15,7 @@ constexpr double least_change = 1e-6;
 /// Each step of an upper bound earns more than underflow can take from it, or a loop that is seldom left
 /// would pass for one that is never left.
 constexpr double step_allowance = 1e-300;
-constexpr int most_sweeps = 5000;
+constexpr int most_lifted_sweeps = 5000;
 
 }  // namespace
 
@@ -54,7 +53,7 @@ void Lifting::count_down() {
 /// once a whole sweep leaves them alone.
 void Lifting::iterate(Indices<StateId> states) {
   StopPoll poll;
-  for (int sweep = 0; sweep < most_sweeps; ++sweep) {
+  for (int sweep = 0; sweep < most_lifted_sweeps; ++sweep) {
     poll.after(states.size());
     bool rose = false;
     for (const StateId state : states) {

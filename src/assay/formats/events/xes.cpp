@@ -27,7 +27,8 @@ class XesReader {
     if (log_.columns().time == xes_columns({}).time) log_.excuse_times();
     for (bool has_more = true; has_more;) {
       parse(false);
-      if ((bytes_since_element_ += text_.unread.size()) > longest_event) fail(too_long(longest_event));
+      bytes_since_element_ += text_.unread.size();
+      if (bytes_since_element_ > longest_event) fail(too_long(longest_event));
       text_.unread.clear();
       has_more = text_.file.read_more(text_.unread);
     }

@@ -133,8 +133,9 @@ bool CsvReader::take_quoted(std::size_t& at, std::size_t& end) {
       if (end == unread().size()) return false;
       end = line_end(end + 1);
       ++line_;
-    } else if (++at == end || unread()[at] != '"') {
-      return true;
+    } else {
+      ++at;
+      if (at == end || unread()[at] != '"') return true;
     }
     unquoted_ += unread()[at];
   }

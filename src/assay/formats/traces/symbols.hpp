@@ -28,7 +28,8 @@ class ReadingPoll {
 
   void after(std::size_t cells) {
     constexpr std::size_t cells_between_polls = 1U << 16U;
-    if ((unpolled_ += cells) < cells_between_polls) return;
+    unpolled_ += cells;
+    if (unpolled_ < cells_between_polls) return;
     unpolled_ = 0;
     stop_if_asked();
     options_.poll();

@@ -8,7 +8,7 @@
 namespace assay::language {
 namespace {
 
-using Kind = SystemStep::Kind;
+using StepKind = SystemStep::Kind;
 
 /// Synchronising interleaved parts multiplies their moves.
 constexpr std::size_t max_moves = 1'000'000;
@@ -44,7 +44,7 @@ void combine(Process& left, Process right, const SystemStep& step) {
     }
   }
   for (const auto& [action, teams] : right) {
-    const bool together = step.kind == Kind::parallel
+    const bool together = step.kind == StepKind::parallel
                               ? !action.empty() && left.contains(action)
                               : std::ranges::contains(step.actions, action, &Name::text);
     Teams& mine = left[action];
@@ -58,7 +58,7 @@ void combine(Process& left, Process right, const SystemStep& step) {
 
 /// Hiding is renaming to no name.
 Process relabelled(Process process, const SystemStep& step) {
-  const bool hides = step.kind == Kind::hide;
+  const bool hides = step.kind == StepKind::hide;
   Process renamed;
   for (std::size_t at = 0; at < step.actions.size(); at += hides ? 1 : 2) {
     const auto entry = process.extract(step.actions[at].text);
@@ -71,8 +71,8 @@ Process relabelled(Process process, const SystemStep& step) {
 std::vector<SystemStep> all_in_parallel(const std::vector<Module>& modules) {
   std::vector<SystemStep> steps;
   for (const Module& part : modules) {
-    steps.push_back({Kind::module, part.name});
-    if (steps.size() > 1) steps.push_back({Kind::parallel, part.name});
+    steps.push_back({StepKind::module, part.name});
+    if (steps.size() > 1) steps.push_back({StepKind::parallel, part.name});
   }
   return steps;
 }
@@ -80,14 +80,14 @@ std::vector<SystemStep> all_in_parallel(const std::vector<Module>& modules) {
 Process whole_system(const std::vector<SystemStep>& steps, std::map<std::string, Process> unused) {
   std::vector<Process> stack;
   for (const SystemStep& step : steps) {
-    if (step.kind == Kind::module) {
+    if (step.kind == StepKind::module) {
       auto entry = unused.extract(step.name.text);
       if (!entry) {
         throw InputError(step.name.where,
                          fmt::format("'{}' is not a module, or is used twice", step.name.text));
       }
       stack.push_back(std::move(entry.mapped()));
-    } else if (step.kind == Kind::hide || step.kind == Kind::rename) {
+    } else if (step.kind == StepKind::hide || step.kind == StepKind::rename) {
       stack.back() = relabelled(std::move(stack.back()), step);
     } else {
       combine(stack[stack.size() - 2], std::move(stack.back()), step);

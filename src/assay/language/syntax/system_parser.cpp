@@ -5,7 +5,7 @@
 namespace assay::language {
 namespace {
 
-using Kind = SystemStep::Kind;
+using StepKind = SystemStep::Kind;
 
 /// `||` and `|||` group to the right, as in PRISM. `|[a]|` binds tighter, hiding and renaming tighter still.
 class SystemParser {
@@ -18,14 +18,14 @@ class SystemParser {
     std::vector<SystemStep> operators;
     synchronised();
     while (tokens_.at("|") && tokens_.at("|", 1)) {
-      operators.push_back(tokens_.at("|", 2) ? start(Kind::interleave, 3) : start(Kind::parallel, 2));
+      operators.push_back(tokens_.at("|", 2) ? start(StepKind::interleave, 3) : start(StepKind::parallel, 2));
       synchronised();
     }
     steps.insert(steps.end(), operators.rbegin(), operators.rend());
   }
 
  private:
-  SystemStep start(Kind kind, int token_count) {
+  SystemStep start(StepKind kind, int token_count) {
     SystemStep step{kind, {.where = tokens_.here()}};
     while (token_count-- > 0) tokens_.take();
     return step;
@@ -34,7 +34,7 @@ class SystemParser {
   void synchronised() {
     operand();
     while (tokens_.at("|") && tokens_.at("[", 1)) {
-      SystemStep step = with_actions(start(Kind::synchronise, 2), "]");
+      SystemStep step = with_actions(start(StepKind::synchronise, 2), "]");
       tokens_.expect("|");
       operand();
       steps.push_back(std::move(step));
@@ -47,19 +47,20 @@ class SystemParser {
       parallel();
       tokens_.expect(")");
     } else if (tokens_.at(Token::Kind::quoted)) {
-      steps.push_back({Kind::block, tokens_.quoted("a name")});
+      steps.push_back({StepKind::block, tokens_.quoted("a name")});
     } else {
-      steps.push_back({Kind::module, tokens_.name("a module's name")});
+      steps.push_back({StepKind::module, tokens_.name("a module's name")});
     }
     while (tokens_.at("{") || (tokens_.at("/") && tokens_.at("{", 1))) {
-      steps.push_back(with_actions(tokens_.at("/") ? start(Kind::hide, 2) : start(Kind::rename, 1), "}"));
+      steps.push_back(
+          with_actions(tokens_.at("/") ? start(StepKind::hide, 2) : start(StepKind::rename, 1), "}"));
     }
   }
 
   SystemStep with_actions(SystemStep step, std::string_view closing) {
     do {
       step.actions.push_back(tokens_.name("an action"));
-      if (step.kind != Kind::rename) continue;
+      if (step.kind != StepKind::rename) continue;
       if (!tokens_.accept("<") || !tokens_.accept("-")) tokens_.expected("'<-'");
       step.actions.push_back(tokens_.name("an action"));
     } while (tokens_.accept(","));
@@ -88,11 +89,11 @@ std::string parse_system(Tokens& tokens, SystemBlocks& blocks) {
 
 std::vector<SystemStep> written_out(SystemBlocks blocks, const std::string& name) {
   std::vector<SystemStep> steps;
-  std::vector<SystemStep> pending{{Kind::block, {name}}};
+  std::vector<SystemStep> pending{{StepKind::block, {name}}};
   while (!pending.empty()) {
     SystemStep step = std::move(pending.back());
     pending.pop_back();
-    if (step.kind != Kind::block) {
+    if (step.kind != StepKind::block) {
       steps.push_back(std::move(step));
     } else if (const auto block = blocks.extract(step.name.text)) {
       pending.insert(pending.end(), block.mapped().rbegin(), block.mapped().rend());

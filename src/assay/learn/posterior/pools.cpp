@@ -12,7 +12,7 @@ namespace {
 /// A new pool has up to this many slots that its row has not shown.
 constexpr std::size_t spare_slots = 2;
 /// A row with this many samples has shown about all its outcomes.
-constexpr double telling_total = 20;
+constexpr double revealing_total = 20;
 /// The parameter of the Dirichlet prior takes one of these values.
 constexpr std::array<double, 7> evennesses{0.35, 0.6, 1, 1.7, 3, 5, 9};
 /// The prior chance of a fair pool. Without it, the outcomes of fair coins would each be drawn as a little
@@ -30,7 +30,7 @@ Pools::Pools(std::span<const Member> members, Random& random) : random_(random) 
   log_size_.resize(widest + spare_slots + 1);
   for (std::size_t size = 2; size < log_size_.size(); ++size) log_size_[size] = 5 / std::pow(size, 3);
   for (const Member& member : members) {
-    if (member.counts.size() > 1 && member.total >= telling_total) log_size_[member.counts.size()] += 1;
+    if (member.counts.size() > 1 && member.total >= revealing_total) log_size_[member.counts.size()] += 1;
   }
   const double total = std::accumulate(log_size_.begin(), log_size_.end(), 0.0);
   for (double& weight : log_size_) weight = std::log(weight / total);

@@ -137,8 +137,11 @@ class Iteration {
         falls = falls || value < guess[state];
         if (value >= least_value) guess[state] = std::max(guess[state], value);
       }
-      if (!falls) lower_ = std::move(guess);
-      if (!falls || !rises) return !falls;
+      if (!falls) {
+        lower_ = std::move(guess);
+        return true;
+      }
+      if (!rises) return false;
     }
     return false;
   }

@@ -212,7 +212,8 @@ class SpanSolver {
     double sum = 0;
     double power = 1;
     for (std::size_t at = 0; at < terms.size(); power *= span / ++at) {
-      if ((sum += power * terms[at]) > 0) return false;
+      sum += power * terms[at];
+      if (sum > 0) return false;
     }
     return true;
   }

@@ -13,7 +13,7 @@ namespace {
 
 constexpr double impossible = -std::numeric_limits<double>::infinity();
 /// Keeps densities finite on the edge of a simplex.
-constexpr double least_share = 1e-300;
+constexpr double share_floor = 1e-300;
 /// Gives the valid share to within 2%, which is far finer than the evidence needs.
 constexpr std::size_t measuring_draws = 2500;
 
@@ -90,7 +90,7 @@ void Prior::to_log_shares(std::span<const double> point, std::span<double> log_s
     double rest = 1;
     for (const std::uint32_t parameter : simplex.parameters) {
       const double share = (point[parameter] - simplex.origin) / simplex.width;
-      *log_share++ = std::log(std::max(share, least_share));
+      *log_share++ = std::log(std::max(share, share_floor));
       rest -= share;
     }
     *log_share++ = std::log(std::max(rest, std::numeric_limits<double>::epsilon()));
