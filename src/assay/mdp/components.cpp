@@ -6,6 +6,10 @@
 namespace assay {
 namespace {
 
+/// Models are mostly numbered breadth first. From the last state backwards, most successors are done, so the
+/// search and whatever follows its order stream through memory.
+constexpr std::size_t most_states_in_cache = 20'000;
+
 /// Tarjan's search with one number for each state (Pearce, 2016), on a stack of its own.
 class ComponentSearch {
  public:
@@ -16,7 +20,9 @@ class ComponentSearch {
   }
 
   Components run() && {
-    for (const StateId root : mdp_.states()) {
+    const std::size_t count = mdp_.state_count();
+    for (std::size_t at = 0; at < count; ++at) {
+      const StateId root(count > most_states_in_cache ? count - 1 - at : at);
       if (low_[root] != unseen) continue;
       enter(root);
       while (!path_.empty()) {
