@@ -58,6 +58,19 @@ def test_time_bounds_the_long_run_and_expected_times_are_decided(assay, unit, de
     assert not any("search" in result["reason"] for result in found["results"])
 
 
+def test_under_a_workload_choices_still_take_no_time(assay, tmp_path):
+    model = tmp_path / "repairs.prism"
+    model.write_text("""ma const double fail; module machine s : [0..3];
+      <> s=0 -> fail : (s'=1); [quick] s=1 -> (s'=2); [slow] s=1 -> (s'=3);
+      <> s=2 -> 6 : (s'=0); <> s=3 -> 2 : (s'=0); endmodule""")
+    truths = {"S>=0.65 [ s=0 ]": 0.75, "P>=0.5 [ F<=1 s>1 ]": 1 - math.exp(-1), "T<=3 [ F s=3 ]": 13 / 6}
+    words = ["--model", model, "--simulate", model, "--truth", "fail=1", "--prior", "fail=0..5"]
+    words += [word for text in truths for word in ("-p", text)]
+    results = assay.json("verify", *words, "--workload", "uniform")["results"]
+    assert [result["verdict"] for result in results] == ["holds"] * 3
+    assert [result["value"] for result in results] == pytest.approx(list(truths.values()), rel=0.2)
+
+
 def test_times_that_are_not_exponential_name_the_state(assay, unit, tmp_path):
     chance = random.Random(1)
     cycles = [(chance.expovariate(2), chance.uniform(0.08, 0.12)) for _ in range(100)]

@@ -189,7 +189,8 @@ class TimedBatch {
 
 std::optional<ChainSolver> ChainSolver::prepare(const ParametricModel& model, const Compiled& compiled,
                                                 Entries& entries) {
-  if (!model.model.is_chain) return std::nullopt;
+  // Under a workload, a Markov automaton is a chain that still has states which take no time.
+  if (!model.model.is_chain || std::ranges::contains(model.model.exit_rate, 0)) return std::nullopt;
   const Application application = apply_operator(compiled, model.model, Untried::ignored);
   const double ceiling = compiled.is_reward() ? infinity : 1;
   if (compiled.is_long_run()) {

@@ -15,8 +15,8 @@ namespace assay {
 /// The batch solver for what comes down to no objective: the long run of a chain, and bounds on its time.
 class ChainSolver {
  public:
-  /// None if the model has choices, the time has no end, or eliminating would fill in too much. It adds to
-  /// `entries`.
+  /// None if the model has choices or states that take no time, if the time has no end, or if eliminating
+  /// would fill in too much. It adds to `entries`.
   static std::optional<ChainSolver> prepare(const ParametricModel& model, const Compiled& compiled,
                                             Entries& entries);
 
