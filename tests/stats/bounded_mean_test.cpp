@@ -85,16 +85,27 @@ TEST(LongRunMean, AllowsForBursts) {
   EXPECT_LT(correlation_time, 37 * 1.8);
 }
 
+TEST(LongRunMean, WaitsWhileTheSeriesMovesTowardsTheThreshold) {
+  // A cache fills, and its share of misses falls from a half to nothing.
+  Random random(1);
+  std::vector<double> misses(5000);
+  for (std::size_t at = 0; at < misses.size(); ++at)
+    misses[at] = random.chance(0.5 * std::exp(static_cast<double>(at) / -5000)) ? 1 : 0;
+  EXPECT_FALSE(long_run_mean(misses, 0, 1, 0.05, true, 0.95, UnseenBursts()).side);
+  EXPECT_EQ(long_run_mean(misses, 0, 1, 0.7, true, 0.95, UnseenBursts()).side, BoundedMean::Side::below);
+  EXPECT_EQ(long_run_mean(misses, 0, 1, 0.05, true, 0.95).side, BoundedMean::Side::above);
+}
+
 TEST(LongRunMean, AllowsForBurstsThatItHasNotSeen) {
   const auto judged = [](std::size_t length, std::size_t errors) {
     std::vector<double> series(length);
     for (std::size_t at = 0; at < errors; ++at) series[at * length / errors] = 1;
-    return long_run_mean(series, 0, 1, 0.01, true, 0.95, {.length = 30, .length_if_quiet = 100});
+    return long_run_mean(series, 0, 1, 0.01, true, 0.95, UnseenBursts{.length = 30, .length_if_quiet = 100});
   };
   // A share of 1% in bursts of b is missed in n steps with a chance of exp(-n / 100b).
   EXPECT_FALSE(judged(29'000, 0).side);
   EXPECT_TRUE(judged(30'000, 0).side);
-  EXPECT_NEAR(judged(9000, 0).upper, 30 * std::log(20) / 9000, 1e-12);
+  EXPECT_NEAR(judged(5000, 0).upper, 30 * std::log(20) / 5000, 1e-12);
   // Lone errors take up half of the room.
   EXPECT_FALSE(judged(17'000, 85).side);
   EXPECT_TRUE(judged(18'000, 90).side);

@@ -172,6 +172,13 @@ def test_a_broken_range_loses_no_run(assay, timed):
     assert Path("runs.csv").read_text().startswith(kept)
 
 
+def test_a_formula_that_the_reset_decides_by_lacking_a_measurement_is_named(assay, timed):
+    words = ["learn", *timed, "--workload", "far", "--measure", "ms", "--budget", 600, "--json", "-p"]
+    assert "write !(ms>50)" in assay.run(*words, "P=? [ G<=2 ms<=50 ]").stderr
+    done = assay.run(*words, "P=? [ G<=2 !(ms>50) ]")
+    assert covers(json.loads(done.stdout)["results"][0], 0.25) and not done.stderr
+
+
 def test_an_undeclared_measurement_is_named(assay, timed):
     assert "--measure ms" in assay.run("learn", *timed).stderr
     done = assay.run("verify", *timed, "--workload", "uniform", "-p", 'P>=0.5 [ F{"ms"}<=9 "done" ]')
@@ -223,6 +230,23 @@ def test_resets_that_lead_to_different_long_runs_are_mixed(assay):
     for seed in range(5):
         [result] = assay.json("verify", *system(rows), "-p", 'S<=0.05 [ "fail" ]', "--seed", seed)["results"]
         assert result["verdict"] != "holds" and covers(result, 0.2)
+
+
+@pytest.mark.parametrize("options", [[], ["--no-reset"]])
+def test_a_cache_that_is_still_filling_is_not_the_long_run(assay, options):
+    # Its misses fall from all to none over some 20,000 steps.
+    rows = {}
+    for level in range(41):
+        miss, moves = 1 - level / 40, {level: 0.998, level + 1: 0.002} if level < 40 else {level: 1}
+        row = {
+            f"{shown}.{to}": p * q
+            for to, p in moves.items()
+            for shown, q in (("miss", miss), ("hit", 1 - miss))
+            if q
+        }
+        rows |= {f"{shown}.{level}": {"get": row} for shown in ("miss", "hit")}
+    words = ["verify", *system(rows), "-p", 'S<=0.05 [ "miss" ]', "--budget", 40_000, *options]
+    assert all(assay.json(*words, "--seed", seed)["results"][0]["verdict"] != "fails" for seed in range(3))
 
 
 def test_bursts_that_have_not_come_yet_are_allowed_for(assay):
@@ -298,6 +322,19 @@ def test_a_log_gives_its_own_share_and_its_drift(assay):
     assert result["periods"][0]["lower"] > result["periods"][-1]["upper"]
     assert result["periods"][-1]["steps"] == found["steps"]
     assert "period" in found["notes"][0] and "each part of the recording" in Path("report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("outage", "share", "verdict"), [(range(90_000, 100_000), 0.02, "holds"), (range(9000), 0.3, "undecided")]
+)
+def test_the_long_run_of_a_log_is_that_of_its_whole_period(assay, outage, share, verdict):
+    luck = random.Random(1)
+    rows = ["down" if luck.random() < (share if at in outage else 0.001) else "up" for at in range(100_000)]
+    Path("probe.csv").write_text("state\n" + "\n".join(rows))
+    words = ["verify", "--traces", "probe.csv", "--columns", "output=state", "-p", 'S<=0.01 [ "down" ]']
+    [result] = assay.json(*words)["results"]
+    assert result["verdict"] == verdict and "drifts" in result["reason"]
+    assert covers(result, rows[1:].count("down") / len(rows[1:]))
 
 
 def test_a_log_says_what_another_workload_would_do(assay):

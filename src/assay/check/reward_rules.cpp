@@ -65,7 +65,9 @@ double RewardRules::of_output(std::string_view output) const {
     const auto number = rule.kind == Kind::variable ? read_number(output, rule.name) : std::nullopt;
     if (number && (*number < 0 || std::isinf(*number))) {
       throw InputError(
-          fmt::format("the reward {} is negative or infinite in the output \"{}\"", rule.name, output));
+          fmt::format("the reward {0} is negative or infinite in the output \"{1}\". A measurement may be "
+                      "negative: [[--measure {0}]].",
+                      rule.name, output));
     }
     total += number.value_or(rule.kind == Kind::step || shows_label(output, rule.name) ? rule.amount : 0);
   }

@@ -1,8 +1,15 @@
 #include "assay/commands/black_box.hpp"
 
-#include <algorithm>
-#include <filesystem>
+#include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+#include <cfloat>
+#include <cmath>
+#include <filesystem>
+#include <ranges>
+
+#include "assay/check/monitor.hpp"
 #include "assay/check/query.hpp"
 #include "assay/commands/reading.hpp"
 #include "assay/commands/systems.hpp"
@@ -52,6 +59,34 @@ Property in_time(Property property, const RewardRules& rewards) {
                  R"(time. Use check or [[--model]], or ask for the expected time as R{"time"})");
 }
 
+/// `G ms<=50` reads like a limit on each step, but the reset breaks it by reporting no `ms`.
+std::vector<std::string> decided_by_lack(const Questions& questions, const Run& run,
+                                         const Alphabet& alphabet) {
+  std::vector<std::string> doubts;
+  for (const auto& query : questions.queries) {
+    if (query->has_nested_operators()) continue;
+    for (const std::string& name : query->variables()) {
+      const auto measure = find_measure(alphabet.measures, name);
+      if (!measure || run.measured.empty() || !std::isnan(run.measured_at(0)[*measure])) continue;
+      Monitor monitor(*query, nullptr, alphabet.measures);
+      const auto is_decided_with = [&](double number) {
+        auto measured = std::ranges::to<std::vector>(run.measured_at(0));
+        measured[*measure] = number;
+        monitor.reset(alphabet.outputs[run.initial], measured);
+        return monitor.is_decided();
+      };
+      if (!is_decided_with(NAN) || std::ranges::all_of(std::array{-DBL_MAX, 0.0, DBL_MAX}, is_decided_with))
+        continue;
+      doubts.push_back(
+          fmt::format("a run's first output has no {0}, so no comparison with it is true there, and that "
+                      "alone decides {1}. "
+                      "For a limit on each step, write !({0}>50) in place of {0}<=50.",
+                      name, query->text()));
+    }
+  }
+  return doubts;
+}
+
 }  // namespace
 
 Questions read_questions(const CampaignOptions& options) {
@@ -69,7 +104,7 @@ Questions read_questions(const CampaignOptions& options) {
 }
 
 Expectations expectations_of(const Questions& questions) {
-  Expectations expectations;
+  Expectations expectations{.doubts = std::bind_front(decided_by_lack, questions)};
   for (const auto& query : questions.queries) {
     expectations.labels.append_range(query->labels());
     expectations.variables.append_range(query->variables());

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <future>
+#include <utility>
 
 #include "assay/base/error.hpp"
 #include "assay/base/names.hpp"
@@ -153,7 +154,11 @@ Findings run_session(const CampaignOptions& options, const Method& method) {
                           .log = log.get(),
                           .retries = options.system.retries,
                           .stop = stop};
-    if (!options.baseline.empty()) setup.listener = [&](const Run& run) { baseline.add_new(run, alphabet); };
+    setup.listener = [&, doubts = expectations.doubts](const Run& run) mutable {
+      if (doubts)
+        std::ranges::for_each(std::exchange(doubts, nullptr)(run, alphabet), options.callbacks.warn);
+      if (!options.baseline.empty()) baseline.add_new(run, alphabet);
+    };
     // Where runs are counted, no others may be among them.
     if (!options.baseline.empty() && !options.workload.names_one() && !options.no_reset &&
         alphabet.inputs.size() > 1)

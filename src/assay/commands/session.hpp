@@ -19,6 +19,8 @@ struct Expectations {
   std::vector<std::string> variables;
   /// A model bounds the outputs, so that many different ones are no sign of a mistake.
   bool outputs_are_known = false;
+  /// Warnings about the properties that the first run gives cause for.
+  std::function<std::vector<std::string>(const Run&, const Alphabet&)> doubts;
 };
 
 /// It may be called more than once. The alphabet outlives the inquiry. Without a system, it has the inputs

@@ -42,7 +42,7 @@ void require_no_counting(const Questions& questions, const Alphabet& alphabet) {
     if (!needs_counting(*query, alphabet)) continue;
     throw InputError("the value of " + query->text() +
                      " depends on the inputs: say how they are picked, as in [[--workload uniform]] or "
-                     "[[--workload recorded]]");
+                     "[[--workload recorded]]. For the worst inputs, verify a threshold.");
   }
 }
 

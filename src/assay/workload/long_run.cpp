@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "assay/workload/periods.hpp"
@@ -14,9 +15,9 @@ constexpr double long_warm_up = 0.1;
 constexpr double short_warm_up = 0.5;
 constexpr std::uint32_t first_short_length = 100;
 constexpr UnseenBursts lone_run_bursts{.length = 30, .length_if_quiet = 300};
-/// A rare bad start spoils all that counts of a short run.
-constexpr UnseenBursts short_run_bursts{.length = (1 - short_warm_up) * first_short_length};
 constexpr std::size_t least_short_runs = 60;
+/// Short runs are still warming up if their last quarter has less than this share of their way left to go.
+constexpr double warming_share = 0.8;
 constexpr std::size_t least_recorded_length = 100;
 /// A look takes time for each step so far, so the steps grow by this factor from one to the next.
 constexpr double look_growth = 1.06;
@@ -75,6 +76,7 @@ void LongRun::add(const Run& run, const Alphabet& alphabet, bool halts, std::uin
     if (series == nullptr) continue;
     if (!run.continues || series->starts.empty()) series->starts.push_back(series->values.size());
     series->values.append_range(values);
+    series->has_lasting_run = series->has_lasting_run || !halts;
     // Its long run is the worst there is, however well it began.
     if (counts_against)
       std::ranges::fill(std::span(series->values).subspan(series->starts.back()),
@@ -98,12 +100,25 @@ void LongRun::look(Series& series, double warm_up) {
       &series == &long_ ? series.values.size() >= long_run_steps : series.starts.size() >= least_short_runs;
   const auto threshold =
       purpose_.gives_verdict && is_enough ? std::optional(query_.threshold()->value) : std::nullopt;
-  UnseenBursts unseen = &series == &long_ ? lone_run_bursts : short_run_bursts;
-  // The short runs watch for bursts too. A recording speaks only of its own period.
+  // A rare bad start spoils all that counts of a short run. Longer runs may be fewer, unless starts differ.
+  const double spoiled = (1 - short_warm_up) * (starts_differ_ ? short_length_ : first_short_length);
+  UnseenBursts unseen = &series == &long_ ? lone_run_bursts : UnseenBursts{.length_if_alone = spoiled};
+  // The short runs watch for bursts too.
   if (has_resets_) unseen.length_if_quiet = 0;
-  if (purpose_.is_recorded) unseen = {};
+  const auto sequel = purpose_.is_recorded ? std::nullopt : std::optional(unseen);
   series.found = long_run_mean(series.tails(warm_up), step_range().lower, step_range().upper, threshold,
-                               !query_.is_reward(), purpose_.confidence, unseen);
+                               !query_.is_reward(), purpose_.confidence, sequel);
+  const std::vector<double> late = series.tails(0.75);
+  series.late_mean = std::reduce(late.begin(), late.end()) / static_cast<double>(late.size());
+}
+
+bool LongRun::are_short_runs_warming_up() const {
+  const LongRunMean& slow = *long_.found;
+  const double mean = short_.found->mean;
+  if (!slow.side || 3 * short_.starts.size() < least_short_runs ||
+      (mean < query_.threshold()->value) == (slow.side == BoundedMean::Side::below))
+    return false;
+  return std::abs(short_.late_mean - slow.mean) < warming_share * std::abs(mean - slow.mean);
 }
 
 void LongRun::weigh() {
@@ -115,11 +130,21 @@ void LongRun::weigh() {
     const bool leans_so = (slow.mean < query_.threshold()->value) == (quick.side == BoundedMean::Side::below);
     const bool runs_differ =
         long_.starts.size() >= long_runs_to_compare && slow.correlation_time > short_length_;
-    if (slow.side == quick.side || (runs_differ && leans_so)) side_ = quick.side;
+    // Runs that are laid end to end hide a trend within each.
+    const auto latest = std::span(long_.values).subspan(long_.starts.back());
+    if ((slow.side == quick.side || (runs_differ && leans_so)) &&
+        has_settled(latest.subspan(static_cast<std::size_t>(long_warm_up * latest.size())),
+                    query_.threshold()->value))
+      side_ = quick.side;
+    else if (slow.side == quick.side)
+      owes_long_run_ = true;
   }
-  if (side_ || (quick.lower < slow.upper && slow.lower < quick.upper) || short_length_ >= long_run_steps)
-    return;
+  if (side_ || short_length_ >= long_run_steps || !short_.has_lasting_run) return;
+  const bool may_agree = quick.lower < slow.seen_upper && slow.seen_lower < quick.upper;
+  if (may_agree && !are_short_runs_warming_up()) return;
   // Either the short runs are still starting up, or the long ones are too few to be typical.
+  starts_differ_ = starts_differ_ || quick.correlation_time > (1 - short_warm_up) * short_length_ ||
+                   slow.correlation_time > short_length_;
   short_length_ *= 2;
   short_ = {};
   owes_long_run_ = true;
@@ -172,6 +197,16 @@ std::string LongRun::account() const {
              group_digits(steps() / 3), group_digits(steps() / 20));
 }
 
+void LongRun::allow_for_start(Result& result) {
+  const double whole = std::reduce(long_.values.begin(), long_.values.end()) / static_cast<double>(steps());
+  Estimate& estimate = *result.estimate;
+  if (estimate.lower <= whole && whole <= estimate.upper) return;
+  estimate = {estimate.value, std::min(estimate.lower, whole), std::max(estimate.upper, whole)};
+  result.reason +=
+      fmt::format(" With the first tenth, which may be a cold start, the mean is {:.3g}.", whole);
+  if (side_ && (whole < query_.threshold()->value) != (side_ == BoundedMean::Side::below)) side_.reset();
+}
+
 Result LongRun::result() {
   if (!is_decided()) {
     look(long_, long_warm_up);
@@ -180,6 +215,7 @@ Result LongRun::result() {
   }
   Result result{
       .property = query_.text(), .name = query_.name(), .estimate = estimate(), .reason = account()};
+  if (purpose_.is_recorded && result.estimate) allow_for_start(result);
   if (query_.threshold()) result.threshold = query_.threshold()->value;
   if (purpose_.gives_verdict) result.verdict = side_ ? verdict_for(query_, *side_) : Verdict::undecided;
   if (side_) result.basis = Basis::model;

@@ -39,6 +39,8 @@ class LongRun {
     std::vector<std::size_t> starts;
     std::size_t size_at_look = 0;
     std::optional<LongRunMean> found;
+    double late_mean = 0;  ///< Of the last quarter of each run.
+    bool has_lasting_run = false;
 
     /// Without this share at the start of each run.
     std::vector<double> tails(double warm_up) const;
@@ -46,7 +48,10 @@ class LongRun {
   };
 
   void look(Series& series, double warm_up);
+  bool are_short_runs_warming_up() const;
   void weigh();
+  /// A recording speaks of its whole period, so the start that is left out must not decide.
+  void allow_for_start(Result& result);
   std::string account() const;
 
   const Query& query_;
@@ -58,6 +63,7 @@ class LongRun {
   std::uint32_t short_length_;
   std::size_t long_steps_taken_ = 0;
   bool owes_long_run_ = false;
+  bool starts_differ_ = false;
   std::optional<BoundedMean::Side> side_;
 };
 

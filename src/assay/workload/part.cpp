@@ -93,7 +93,7 @@ void Part::require_answerable() const {
   const std::vector<std::string> names = query_->rewards().names();
   throw InputError(fmt::format(
       "a verdict on {} needs the range of what it adds up, as one rare outlier could outweigh any number of "
-      "runs. Give it as in [[--measure {}=0..1000]].",
+      "runs. Give it as in [[--measure {}=0..1000]]; a narrow one saves steps.",
       text, names.empty() ? "ms" : names.back()));
 }
 

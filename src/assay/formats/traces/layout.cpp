@@ -184,7 +184,9 @@ bool starts_with_title(std::span<const Cells> runs) {
 bool seems_backwards(std::span<const Cells> runs) {
   constexpr std::size_t runs_that_rule_out_luck = 4;
   const auto ends_like_first = [&](const Cells& run) { return run.back() == runs.front().back(); };
-  const auto starts_like_first = [&](const Cells& run) { return run.front() == runs.front().front(); };
+  const auto starts_like_first = [&](const Cells& run) {
+    return run.front() == runs.front().front() || run.front() == continued_reply;
+  };
   return runs.size() >= runs_that_rule_out_luck && std::ranges::all_of(runs, ends_like_first) &&
          !std::ranges::all_of(runs, starts_like_first);
 }
