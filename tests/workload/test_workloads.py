@@ -232,6 +232,16 @@ def test_resets_that_lead_to_different_long_runs_are_mixed(assay):
         assert result["verdict"] != "holds" and covers(result, 0.2)
 
 
+def test_a_rare_bad_start_is_not_forgotten_when_runs_grow(assay):
+    rows = {
+        "new": {"call": {"ok": 0.98, "fail": 0.02}},
+        "ok": {"call": {"ok": 1}},
+        "fail": {"call": {"fail": 1}},
+    }
+    words = ["verify", *system(rows), "-p", 'S<=0.01 [ "fail" ]', "--labels", "fail"]
+    assert all(assay.json(*words, "--seed", seed)["results"][0]["verdict"] != "holds" for seed in range(15))
+
+
 @pytest.mark.parametrize("options", [[], ["--no-reset"]])
 def test_a_cache_that_is_still_filling_is_not_the_long_run(assay, options):
     # Its misses fall from all to none over some 20,000 steps.

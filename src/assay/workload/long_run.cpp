@@ -130,20 +130,19 @@ void LongRun::weigh() {
     const bool leans_so = (slow.mean < query_.threshold()->value) == (quick.side == BoundedMean::Side::below);
     const bool runs_differ =
         long_.starts.size() >= long_runs_to_compare && slow.correlation_time > short_length_;
-    // Runs that are laid end to end hide a trend within each.
-    const auto latest = std::span(long_.values).subspan(long_.starts.back());
-    if ((slow.side == quick.side || (runs_differ && leans_so)) &&
-        has_settled(latest.subspan(static_cast<std::size_t>(long_warm_up * latest.size())),
-                    query_.threshold()->value))
-      side_ = quick.side;
-    else if (slow.side == quick.side)
-      owes_long_run_ = true;
+    if (slow.side == quick.side || (runs_differ && leans_so)) {
+      // Runs that are laid end to end hide a trend within each.
+      const auto latest = std::span(long_.values).subspan(long_.starts.back());
+      const auto tail = latest.subspan(static_cast<std::size_t>(long_warm_up * latest.size()));
+      owes_long_run_ = !tail.empty() && !has_settled(tail, query_.threshold()->value);
+      if (!owes_long_run_) side_ = quick.side;
+    }
   }
   if (side_ || short_length_ >= long_run_steps || !short_.has_lasting_run) return;
   const bool may_agree = quick.lower < slow.seen_upper && slow.seen_lower < quick.upper;
   if (may_agree && !are_short_runs_warming_up()) return;
   // Either the short runs are still starting up, or the long ones are too few to be typical.
-  starts_differ_ = starts_differ_ || quick.correlation_time > (1 - short_warm_up) * short_length_ ||
+  starts_differ_ = starts_differ_ || 2 * quick.correlation_time > (1 - short_warm_up) * short_length_ ||
                    slow.correlation_time > short_length_;
   short_length_ *= 2;
   short_ = {};
