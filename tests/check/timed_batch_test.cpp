@@ -147,6 +147,17 @@ TEST(TimedRegions, EncloseKnownAreas) {
   }
 }
 
+TEST(TimedRegions, TellNinesApart) {
+  const ParametricModel model = with_rates(unit);
+  const std::vector<std::optional<ValueRange>> ranges{ValueRange{0, 4e-7}, ValueRange{1, 3}};
+  const ParameterSpace space(model, ranges);
+  for (const char* text : {"S>=0.9999999 [ up ]", "P>=0.9999999 [ G<=0.5 up ]"}) {
+    const Partition split = partition(space, BoxChecker(space, parse_property(text)), 0.02);
+    EXPECT_NEAR(split.holds, 0.49, 0.0101) << text;
+    EXPECT_NEAR(split.fails, 0.49, 0.0101) << text;
+  }
+}
+
 /// A tick at a time, it would take 1e10 of them.
 TEST(TimedRegions, BoundAStiffChainOverYears) {
   const ParametricModel model = with_rates(R"(ctmc const double a; const double b;

@@ -192,29 +192,24 @@ std::optional<ChainSolver> ChainSolver::prepare(const ParametricModel& model, co
   // Under a workload, a Markov automaton is a chain that still has states which take no time.
   if (!model.model.is_chain || std::ranges::contains(model.model.exit_rate, 0)) return std::nullopt;
   const Application application = apply_operator(compiled, model.model, Untried::ignored);
-  const double ceiling = compiled.is_reward() ? infinity : 1;
   if (compiled.is_long_run()) {
     Schedule schedule = long_run_schedule(model, application, entries);
     for (std::size_t index = 0; index < schedule.method.size(); ++index) {
       if (schedule.equations.is_recurrent[index] && schedule.method[index] != Schedule::Method::cycle)
         return std::nullopt;
     }
-    return ChainSolver(std::move(schedule), ceiling);
+    return ChainSolver(std::move(schedule));
   }
   const TotalBound& bound = *compiled.total_bound;
   if (!std::isfinite(bound.most) || bound.most <= 0 || bound.most < bound.least) return std::nullopt;
-  return ChainSolver(uniformised(model, application, entries), ceiling);
+  return ChainSolver(uniformised(model, application, entries));
 }
 
 std::vector<Bounds> ChainSolver::solve(std::span<const double> tables, std::size_t entry_count,
                                        const BatchOptions& options, BatchEffort& effort) const {
   const Schedule* schedule = std::get_if<Schedule>(&plan_);
-  std::vector<Bounds> results =
-      schedule != nullptr
-          ? solve_soundly(*schedule, tables, entry_count, options, effort)
-          : TimedBatch(std::get<Uniformised>(plan_), tables, entry_count, options).run(effort);
-  for (Bounds& result : results) result.upper = std::min(result.upper, ceiling_);
-  return results;
+  if (schedule != nullptr) return solve_soundly(*schedule, tables, entry_count, options, effort);
+  return TimedBatch(std::get<Uniformised>(plan_), tables, entry_count, options).run(effort);
 }
 
 }  // namespace assay

@@ -27,10 +27,9 @@ class ChainSolver {
  private:
   using Plan = std::variant<Schedule, Uniformised>;
 
-  ChainSolver(Plan plan, double ceiling) : plan_(std::move(plan)), ceiling_(ceiling) {}
+  explicit ChainSolver(Plan plan) : plan_(std::move(plan)) {}
 
   Plan plan_;
-  double ceiling_;
 };
 
 }  // namespace assay

@@ -153,7 +153,8 @@ void PointChecker::check_batch(std::span<const double> points, const BatchOption
       ++effort.single_solves;
       continue;
     }
-    const double value = answers.values.emplace_back(bounds.middle());
+    const double value =
+        answers.values.emplace_back(query_->is_reward() ? bounds.middle() : std::min(bounds.middle(), 1.0));
     if (has_truth_) answers.holds.push_back(truth_by_graph_.value_or(meets(*query_->threshold(), value)));
   }
 }

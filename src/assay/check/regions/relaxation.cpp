@@ -49,7 +49,9 @@ class Relaxed {
 
   double bound() const {
     const Focus focus{StateSet(model_.mdp.state_count()), true};
-    const Bounds bounds = operator_bounds(application_, focus, relaxed_precision)[model_.starts[0].state];
+    const Event event = scale() < 1 ? Event::failing : Event::holding;
+    Bounds bounds = operator_bounds(application_, focus, relaxed_precision, event)[model_.starts[0].state];
+    if (event == Event::failing) bounds = {1 - bounds.upper, 1 - bounds.lower};
     return application_.compiled.direction == Direction::maximum ? bounds.upper : bounds.lower;
   }
 
@@ -72,18 +74,26 @@ class Relaxed {
     Indices<ChoiceId> choices{0, 0};
   };
 
+  /// A threshold of five nines is about the little that is missing, which is this share of the value.
+  double scale() const {
+    const Compiled& compiled = application_.compiled;
+    const double threshold = compiled.threshold->value;
+    return compiled.is_reward() || threshold <= 0.5 ? 1 : (1 - threshold) / threshold;
+  }
+
   std::vector<ChoiceId> best_choices() const {
     const Compiled& compiled = application_.compiled;
+    const double precision = std::max(relaxed_precision * scale(), fine_precision);
     if (compiled.is_long_run()) {
-      return solve_long_run(model_.mdp, long_run_rewards(application_), compiled.direction, relaxed_precision,
+      return solve_long_run(model_.mdp, long_run_rewards(application_), compiled.direction, precision,
                             model_.exit_rate)
           .best;
     }
     if (!compiled.has_time_bound())
-      return solve(reward_problem(application_), relaxed_precision, Wanted::choices_too).best;
+      return solve(reward_problem(application_), precision, Wanted::choices_too).best;
     std::vector<ChoiceId> best(model_.mdp.state_count());
     for (const Phase& phase :
-         timed_phases(application_, model_.starts, relaxed_precision, Event::holding, Wanted::choices_too)) {
+         timed_phases(application_, model_.starts, precision, Event::holding, Wanted::choices_too)) {
       for (const TimedSolution::Switch& one : phase.solution.switches) best[one.state] = one.choice;
     }
     return best;

@@ -14,7 +14,7 @@ namespace assay {
 /// goes. That is a Markov automaton, and the single solver does the rest. Threads may share one.
 class Relaxation {
  public:
-  /// The model must outlive it. The formula must not count steps.
+  /// The model must outlive it. The operator must have a threshold, and must not count steps.
   Relaxation(const ParametricModel& model, const Compiled& compiled);
 
   /// The least or the greatest value, as `extreme` says. `ranges` is by function. It adds to `work`, in
