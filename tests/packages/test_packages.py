@@ -48,7 +48,16 @@ def run(*words, **options):
 def assert_verifies(prefix, folder, script=USE):
     run(prefix / "bin/python", "-c", script, cwd=folder, env=NO_CONDA)
     assay = prefix / "bin/assay"
-    words = ("verify", "--run", f"{assay} serve link.dot --seed 1", "-p", 'P<=0.9 [ X "lost" ]', "--json")
+    words = (
+        "verify",
+        "--run",
+        f"{assay} serve link.dot --seed 1",
+        "-p",
+        'P<=0.9 [ X "lost" ]',
+        "--labels",
+        "lost",
+        "--json",
+    )
     assert json.loads(run(assay, *words, cwd=folder, env=NO_CONDA))["results"][0]["verdict"] == "holds"
 
 
