@@ -172,12 +172,14 @@ def test_a_saved_strategy_goes_by_the_total(assay, tmp_path):
     assert replayed["value"] == pytest.approx(0.75, abs=0.04)
 
 
-@pytest.mark.parametrize(("threshold", "verdict"), [(0.5, "holds"), (0.7, "fails")])
-def test_a_deadline_on_times_that_are_not_whole(assay, threshold, verdict):
+@pytest.mark.parametrize(
+    ("threshold", "verdict", "confidence"), [(0.5, "holds", 0.95), (0.7, "fails", 0.999)]
+)
+def test_a_deadline_on_times_that_are_not_whole(assay, threshold, verdict, confidence):
     # A geometric number of exponential times is exponential: at worst with a mean of 40.
     words = ["--run", shlex.join([sys.executable, "-c", TIMED]), "--inputs", "near,far", "--measure", "ms"]
     text = f'P>={threshold} [ F{{"ms"}}<=36 "done" ]'
-    result = assay.json("verify", *words, "--seed", 1, "-p", text)["results"][0]
+    result = assay.json("verify", *words, "--seed", 1, "--confidence", confidence, "-p", text)["results"][0]
     expect(result, verdict, 1 - math.exp(-36 / 40))
 
 
