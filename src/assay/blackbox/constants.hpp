@@ -63,6 +63,9 @@ inline constexpr std::uint32_t least_stall = 20;
 
 /// Beyond allowing for the number of contexts. A needless split costs steps, never a wrong verdict.
 inline constexpr double splitting_evidence = 1;
+/// An anomaly with this little may well be chance. But if it is large, and the hypothesis that is split at it
+/// crosses the threshold, a few test runs tell.
+inline constexpr double suspecting_evidence = -2.5;
 /// A split must be able to move the value by this share of its distance from the threshold.
 inline constexpr double notable_share = 0.3;
 /// Each split thins the rows. A hypothesis that needs more waits for the learner.

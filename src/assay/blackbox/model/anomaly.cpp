@@ -181,16 +181,22 @@ class BeamSearch {
         surprise_of(those.rest.sum - those.greatest_rest, those.rest.variance, total_variance_);
     context.merit = std::max(own, rest) - context.penalty;
     if (context.merit <= most_merit_) return;
+    // The variance of a risk is about the number of mishaps to expect.
+    const Deviation deviation = rest > own ? those.rest : those.own;
+    const bool is_significant = context.merit > splitting_evidence;
+    if (!is_significant && deviation.sum * largest_score_ < (least_odds_factor - 1) * deviation.variance)
+      return;
 
     const double visits =
         std::max(1.0, 1.0 * product_.objective.horizon.value_or(hidden_state_horizon) / anomaly.steps.size());
-    const double reach = (rest > own ? those.rest.sum : those.own.sum) * visits / those.count;
+    const double reach = deviation.sum * visits / those.count;
     const double room = product_.range.upper - product_.best_gain;
     // Where the model leaves nothing more to gain, any anomaly may be what makes it so hopeful.
     if (reach * room < notable_share * std::min(product_.slack(product_.best_gain), room)) return;
     most_merit_ = context.merit;
     strongest_ = anomaly;
     strongest_->is_lasting = rest > own;
+    strongest_->is_significant = is_significant;
   }
 
   const ProductMdp& product_;
@@ -202,7 +208,7 @@ class BeamSearch {
   std::vector<std::uint32_t> run_of_;  ///< By move, as is the next.
   std::vector<Deviation> rest_;
   double total_variance_ = 0;
-  double most_merit_ = splitting_evidence;
+  double most_merit_ = suspecting_evidence;
   std::optional<Anomaly> strongest_;
 };
 

@@ -16,10 +16,12 @@ struct Anomaly {
   StateId state;
   /// Whether it changes the rest of the run, rather than the outcome of its own last step.
   bool is_lasting = false;
+  /// Whether chance does not explain it.
+  bool is_significant = false;
 };
 
-/// The context in which runs gain most above what the model expects, if chance does not explain it and it is
-/// enough to matter.
+/// The context in which runs gain most above what the model expects, if it is enough to matter and chance
+/// hardly explains it.
 std::optional<Anomaly> strongest_anomaly(const ProductMdp& product, const Paths& paths);
 
 /// The hypothesis with the states split that it takes to tell the anomaly from the rest, and the runs counted

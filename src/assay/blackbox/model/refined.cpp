@@ -19,6 +19,12 @@ RefinedHypothesis refine(const Hypothesis& hypothesis, const RunStore& runs, con
   };
   RefinedHypothesis refined = solved(hypothesis, false);
   for (int splits = 0; const auto anomaly = strongest_anomaly(refined.product, refined.paths); ++splits) {
+    if (!anomaly->is_significant) {
+      if (refined.product.crosses()) break;
+      RefinedHypothesis suspected =
+          solved(split_at(*anomaly, refined.searched().product.hypothesis, runs), true);
+      return suspected.product.crosses() ? std::move(suspected) : std::move(refined);
+    }
     if (splits == most_splits) {
       // Splitting at a few of many would only thin the rows, unless it shows the way across.
       if (!refined.product.crosses()) refined = solved(hypothesis, false);
