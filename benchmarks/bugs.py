@@ -234,6 +234,74 @@ def ageing(rng: random.Random) -> Twins:
     return twins(rng, "list upload download", 0, behave)
 
 
+def shrinking_buffer(rng: random.Random) -> Twins:
+    """A queue that has grown large crashes when it is next drained."""
+    large = rng.randint(8, 32)
+
+    def behave(faulty: bool, state: tuple[int, bool], name: str) -> Row[Any]:
+        size, has_grown = state
+        if name == "push":
+            return sure("ok", (min(size + faulty, 2 * large), has_grown or size + 1 == large))
+        if name == "pop":
+            return sure("fault" if has_grown and size == 1 else "ok", (max(size - 1, 0), has_grown))
+        return sure("ok", (0, False) if name == "clear" else state)
+
+    return twins(rng, "push pop clear peek", (0, False), behave, within(rng, 2 * large + 10))
+
+
+def racy_flush(rng: random.Random) -> Twins:
+    """Flushing a long backlog sometimes crashes it."""
+    long, risk = rng.randint(15, 50), rng.uniform(0.25, 0.5)
+
+    def behave(faulty: bool, backlog: int, name: str) -> Row[Any]:
+        if name == "flush" and backlog == long:
+            return [(risk, "fault", 0), (1 - risk, "ok", 0)]
+        kept = backlog if name in ("append", "size") else 0
+        return sure("ok", min(kept + (faulty and name == "append"), long))
+
+    return twins(rng, "append flush truncate size", 0, behave, within(rng, long + 1))
+
+
+def silent_mode(rng: random.Random) -> Twins:
+    """A setting that shows in no reply makes one call leak, until the setting is taken back."""
+    room = rng.randint(10, 40)
+
+    def behave(faulty: bool, leaked: int | None, name: str) -> Row[Any]:
+        if name in ("trace_on", "trace_off"):
+            return sure("ok", 0 if name == "trace_on" else None)
+        if leaked is None or name != "call":
+            return sure("ok", leaked)
+        return sure("fault" if leaked == room else "ok", leaked + faulty)
+
+    return twins(rng, "trace_on trace_off call list stats", None, behave, within(rng, room + 2))
+
+
+def compaction(rng: random.Random) -> Twins:
+    """After many deletions, a compaction and then a read crash it."""
+    many = rng.randint(10, 40)
+
+    def behave(faulty: bool, deleted: int | None, name: str) -> Row[Any]:
+        if deleted is None:
+            return sure("fault" if name == "read" else "ok", None if name == "stats" else 0)
+        if name == "compact":
+            return sure("ok", None if deleted == many else 0)
+        return sure("ok", min(deleted + (faulty and name == "delete"), many))
+
+    return twins(rng, "delete compact read write stats", 0, behave, within(rng, many + 4))
+
+
+def flapping(rng: random.Random) -> Twins:
+    """A link that is brought up, used and dropped again and again is banned. No reply shows its state."""
+    flaps, turn = rng.randint(5, 15), ["up", "send", "down"]
+
+    def behave(faulty: bool, done: int, name: str) -> Row[Any]:
+        if name == turn[done % 3]:
+            return sure("fault" if done + 1 == 3 * flaps else "ok", done + faulty)
+        return sure("ok", 0 if name in ("rest", "restart") else done)
+
+    return twins(rng, "up send down rest restart", 0, behave, within(rng, 3 * flaps))
+
+
 BUGS: Kinds = {
     "lockout after a login": lockout,
     "leak over three calls": leak,
@@ -249,4 +317,9 @@ BUGS: Kinds = {
     "corruption": corruption,
     "overload": overload,
     "expiry": ageing,
+    "grown and drained": shrinking_buffer,
+    "racy flush": racy_flush,
+    "silent setting": silent_mode,
+    "compaction": compaction,
+    "flapping": flapping,
 }

@@ -99,7 +99,8 @@ TEST_F(Search, HuntsCoverEverySequenceInNearlyTheFewestSteps) {
 TEST_F(Search, CyclesAreMissingUntilRunsHaveKeptThemUp) {
   const auto coverage = [&] {
     const ProductMdp product = merged(property);
-    return cover_cycles(product, Routes(product), Paths(product, learner.runs()), limit, SIZE_MAX);
+    return cover_cycles(product, Routes(product), Paths(product, learner.runs()), limit,
+                        {SIZE_MAX, SIZE_MAX});
   };
   const auto lacks = [&](std::size_t size, InputId first) {
     return std::ranges::any_of(coverage().missing, [&](const Cycle& cycle) {

@@ -47,9 +47,10 @@ Shares shares_for(const Record& record, const Evidence& evidence, bool can_retra
   const bool cycles = is_open_ended && record.options.depth != 0;
   const std::vector<Cycle>& missing = coverage.cycles.missing;
   // One input from the reset, over and over, is the likeliest of all runs to show a fault.
-  const bool is_urgent = !missing.empty() && missing.front().word.size() == 1 &&
-                         missing.front().from == coverage.routes.order.front() &&
-                         missing.front().probes > 0 && !missing.front().is_second;
+  const bool is_urgent = std::ranges::any_of(missing, [&](const Cycle& cycle) {
+    return cycle.word.size() == 1 && cycle.from == coverage.routes.order.front() && cycle.probes > 0 &&
+           cycle.kind == Cycle::Kind::plain;
+  });
   // While not even pairs of inputs are covered, the model is still gaining states.
   const double cycle_steps = coverage.cycles.missing_steps();
   // Later, cycles and hunts should be done at about the same time.
@@ -101,13 +102,12 @@ Experiment playing(const ProductMdp& product, const Alphabet& alphabet, const Pl
           .steps_when_lost = steps_when_lost};
 }
 
-/// Of a strategy that follows the product, or else its greatest length.
-double expected_steps(const Experiment& experiment, const ProductMdp& product, const Routes& routes) {
+/// Of a strategy that follows the product from one of its starts, or else its greatest length.
+double expected_steps(const Experiment& experiment, const ProductMdp& product, const Routes& routes,
+                      std::size_t start) {
   const Strategy& strategy = *experiment.strategy;
-  const auto start = std::ranges::max_element(product.objective.starts, {}, &Start::probability);
-  StateId state = start->state;
-  MemoryId memory =
-      strategy.after_reset(product.hypothesis.starts[start - product.objective.starts.begin()].output);
+  StateId state = product.objective.starts[start].state;
+  MemoryId memory = strategy.after_reset(product.hypothesis.starts[start].output);
   double steps = 1;
   double chance = 1;
   for (std::uint32_t time = 0; time < experiment.max_steps && memory.exists() && state.exists(); ++time) {
@@ -176,15 +176,19 @@ void Planner::add_cycles(Batch& batch) {
   Monotony monotony(product, coverage.routes, batch.record.alphabet,
                     run_limit(batch.record.query, batch.record.terms), batch.random);
   const auto add = [&](Experiment experiment) -> Experiment& {
-    credit_.cycling -= expected_steps(experiment, product, coverage.routes);
+    for (std::size_t start = 0; start < product.objective.starts.size(); ++start)
+      credit_.cycling -= product.objective.starts[start].probability *
+                         expected_steps(experiment, product, coverage.routes, start);
     return batch.runs.emplace_back(std::move(experiment));
   };
   for (; !batch.cycles.empty() && credit_.cycling > batch.cycles.back().steps / 2.0;
        batch.cycles.pop_back()) {
     const Cycle& cycle = cycles_under_way_.emplace_back(batch.cycles.back());
+    std::vector<Stake>& stakes = add(monotony.cycle(cycle)).stakes;
+    if (cycle.kind == Cycle::Kind::swarm || cycle.kind == Cycle::Kind::burst)
+      stakes.push_back({scheduled_test(search_, cycle.kind)});
     // The steps that the search must take in all are for variety, so only swarms count among them.
-    add(monotony.cycle(cycle));
-    if (cycle.is_swarm) batch.runs.back().stakes = {{search_}, {swarm_test(search_)}};
+    if (cycle.kind == Cycle::Kind::swarm) stakes.push_back({search_});
   }
   while (coverage.cycles.missing.empty() && credit_.cycling > 0) add(monotony.any()).stakes = {{search_}};
 }
@@ -273,9 +277,7 @@ std::vector<Experiment> Planner::next_runs(const Record& record, const Evidence&
               Retracing(evidence.searched(), evidence.coverage->routes, evidence.model.searched().paths)};
   std::ranges::reverse(batch.cycles);
   for (const Cycle& cycle : std::exchange(cycles_under_way_, {}))
-    std::erase_if(batch.cycles, [&](const Cycle& other) {
-      return other.word == cycle.word && other.from == cycle.from && other.is_swarm == cycle.is_swarm;
-    });
+    std::erase_if(batch.cycles, [&](const Cycle& other) { return other.is_like(cycle); });
 
   const Shares shares = shares_for(record, evidence, batch.retracing.has_targets());
   const double unit = size.steps / (shares.testing + shares.alternative + shares.cycling + shares.hunting +

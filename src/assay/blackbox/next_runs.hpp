@@ -19,9 +19,9 @@ struct Shares {
   double exploring = 0;
 };
 
-/// Stakes on it mark the swarms that a search must make. Their inputs alone could not tell.
-inline std::string swarm_test(const std::string& search) {
-  return search + " | swarm";
+/// Stakes on it mark the swarms or the bursts of a search.
+inline std::string scheduled_test(const std::string& search, Cycle::Kind kind) {
+  return search + (kind == Cycle::Kind::swarm ? " | swarm" : " | burst");
 }
 
 /// Shares each batch among whatever the argument on one property still lacks.

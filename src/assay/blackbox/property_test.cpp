@@ -47,8 +47,8 @@ PropertyTest::PropertyTest(const Query& query, const Terms& terms, SearchOptions
       planner_(test_, search_, learner, explorer) {}
 
 Record PropertyTest::record() const {
-  return {query_,   terms_,        options_, learner_.alphabet(), learner_.runs(), tests_,
-          replays_, search_steps_, swarms_};
+  return {query_, terms_,   options_,      learner_.alphabet(), learner_.runs(),
+          tests_, replays_, search_steps_, scheduled_};
 }
 
 bool PropertyTest::is_trivial() const {
@@ -72,7 +72,8 @@ void PropertyTest::observe(std::span<const Stake> stakes) {
     return;
   }
   if (stake_on(search_, stakes) != nullptr) search_steps_ += static_cast<double>(run.steps.size() + 1);
-  if (stake_on(swarm_test(search_), stakes) != nullptr) ++swarms_;
+  if (stake_on(scheduled_test(search_, Cycle::Kind::swarm), stakes) != nullptr) ++scheduled_.swarms;
+  if (stake_on(scheduled_test(search_, Cycle::Kind::burst), stakes) != nullptr) ++scheduled_.bursts;
   settle(stakes, index, judgement);
   if (scale_.threshold() == scale_.range().lower && scale_.is_crossed_by(judgement.gain.lower))
     reproduce(index);
@@ -138,8 +139,12 @@ bool PropertyTest::wants_runs() const {
 std::vector<bool> PropertyTest::last_outputs(const Script* script) const {
   const Alphabet& alphabet = learner_.alphabet();
   std::vector<bool> is_last(alphabet.outputs.size());
-  if (evidence_)
-    is_last = outputs_into(evidence_->searched().objective.settled, evidence_->searched(), alphabet);
+  if (evidence_) {
+    const ProductMdp& product = evidence_->searched();
+    const bool gains_at_rest =
+        gains_by_waiting(query_, 0) || query_.is_reward() || tests_measures(query_, alphabet);
+    is_last = outputs_into(gains_at_rest ? product.objective.settled : product.is_final, product, alphabet);
+  }
   if (script == nullptr || gains_by_waiting(query_, 0) || query_.is_reward() ||
       tests_measures(query_, alphabet))
     return is_last;

@@ -1,104 +1,51 @@
 #include "assay/blackbox/search/cycles.hpp"
 
 #include <algorithm>
-#include <boost/unordered/unordered_flat_map.hpp>
+#include <map>
 #include <set>
 
 #include "assay/blackbox/constants.hpp"
 #include "assay/blackbox/search/closed_walks.hpp"
 #include "assay/blackbox/search/streaks.hpp"
+#include "assay/blackbox/search/stretches.hpp"
 
 namespace assay::blackbox {
 namespace {
 
-/// Shorter cycles are among the sequences.
-constexpr std::uint32_t shortest_cycle = 6;
-
-std::uint32_t least_steps(std::size_t period) {
-  return std::max<std::size_t>(shortest_cycle, 2 * period);
-}
-
-/// For how long each word was repeated from each state.
-class Stretches {
- public:
-  /// In the best run, and in the next best.
-  struct Lengths {
-    std::uint32_t first = 0;
-    std::uint32_t second = 0;
-    std::size_t run_of_first = SIZE_MAX;
-  };
-
-  Stretches(const ProductMdp& product, const Paths& paths) {
-    std::vector<InputId> inputs;
-    for (std::size_t run = 0; run < paths.size(); ++run) {
-      inputs.clear();
-      for (const Move& move : paths[run]) inputs.push_back(product.input[move.choice]);
-      for (std::size_t period = 1; period <= longest_cycle && least_steps(period) <= inputs.size();
-           ++period) {
-        std::uint32_t steps = period;
-        for (std::size_t at = inputs.size() - period; at-- > 0;) {
-          steps = inputs[at] == inputs[at + period] ? steps + 1 : period;
-          const StateId from = paths[run][at].from;
-          // The round before it makes a longer stretch.
-          const bool is_within = at >= period && paths[run][at - period].from == from;
-          if (steps < least_steps(period)) continue;
-          const std::span<const InputId> word = std::span(inputs).subspan(at, period);
-          if (!is_within || !std::ranges::equal(word, std::span(inputs).subspan(at - period, period)))
-            add(lengths_[key(from, word)], steps, run);
-        }
-      }
-    }
-  }
-
-  Lengths of(const Cycle& cycle) const {
-    const auto found = lengths_.find(key(cycle.from, cycle.word));
-    return found == lengths_.end() ? Lengths() : found->second;
-  }
-
- private:
-  static void add(Lengths& lengths, std::uint32_t steps, std::size_t run) {
-    if (run != lengths.run_of_first)
-      lengths.second = std::max(lengths.second, std::min(steps, lengths.first));
-    if (steps <= lengths.first) return;
-    lengths.first = steps;
-    lengths.run_of_first = run;
-  }
-
-  static std::uint64_t key(StateId state, std::span<const InputId> word) {
-    std::uint64_t hash = state + 1;
-    for (const InputId input : word) hash = hash * 0x9E3779B97F4A7C15ULL + input + 1;
-    return hash;
-  }
-
-  boost::unordered_flat_map<std::uint64_t, Lengths> lengths_;
-};
+/// A cycle that was made once waits this many times as long for another run.
+constexpr double later_turn = 8;
 
 class Cover {
  public:
   Cover(const ProductMdp& product, const Routes& routes, const Paths& paths, RunLimit limit)
-      : product_(product), routes_(routes), paths_(paths), limit_(limit), stretches_(product, paths) {}
+      : product_(product),
+        routes_(routes),
+        paths_(paths),
+        limit_(limit),
+        inputs_(product.hypothesis.input_count),
+        stretches_(product, paths) {}
 
-  CycleCoverage run(std::size_t swarms) && {
-    const Indices<InputId> inputs = product_.hypothesis.inputs();
-    const bool affords_pairs = inputs.size() * inputs.size() * shortest_cycle <= 2 * steps_per_cycle_kind;
+  CycleCoverage run(Scheduled made) && {
+    const bool affords_pairs = inputs_ * inputs_ * least_stretch(2) <= 2 * steps_per_cycle_kind;
     Orbits singles;
     Orbits pairs;
-    for (const InputId second : inputs) {
+    for (const InputId second : product_.hypothesis.inputs()) {
       add_orbits({second}, singles);
       for (const InputId first : Indices<InputId>{0, affords_pairs ? std::size_t{second} : 0})
         add_orbits({first, second}, pairs);
     }
     // Each input from the reset goes to the bound, whatever that costs.
-    const std::uint32_t input_steps = add(singles.from_reset, limit_.usual);
-    const std::uint32_t pair_steps = add(pairs.from_reset);
-    add(singles.elsewhere);
-    add_swarms(swarms);
-    add(closed_walks(product_, routes_, affordable_runs(steps_per_cycle_kind)));
-    add(pairs.elsewhere);
-    missing_.insert_range(missing_.begin(), brief_);
-    missing_.append_range(afterwards_);
+    CycleCoverage coverage{.input_steps = add(singles.from_reset, 16, limit_.usual),
+                           .pair_steps = add(pairs.from_reset, 5)};
+    add(singles.elsewhere, 3);
+    add(pairs.elsewhere, 0.5);
+    add(closed_walks(product_, routes_, affordable_runs(steps_per_cycle_kind)), 1);
+    add_swarms(made.swarms);
+    singles.from_reset.append_range(singles.elsewhere);
+    add_bursts(std::move(singles.from_reset), made.bursts);
     if (missing_.empty()) add_streaks();
-    return {std::move(missing_), input_steps, pair_steps};
+    for (auto& [turn, cycle] : missing_) coverage.missing.push_back(std::move(cycle));
+    return coverage;
   }
 
  private:
@@ -113,28 +60,32 @@ class Cover {
                                     std::clamp(limit_.usual, hidden_state_horizon, 2 * hidden_state_horizon));
   }
 
-  /// Returns for how many steps all of them were repeated.
-  std::uint32_t add(std::vector<Cycle> cycles, double least_share = 0) {
+  /// The kinds take turns, and get steps by their `weight`. Returns for how many steps all were repeated.
+  std::uint32_t add(std::vector<Cycle> cycles, double weight, double least_share = 0) {
     const double share = steps_per_cycle_kind / static_cast<double>(std::max<std::size_t>(cycles.size(), 1));
     std::uint32_t repeated = 0;
+    double spent = 0;
     for (Cycle& cycle : cycles) {
       const std::uint32_t wanted = fit(cycle, std::max(share, least_share));
-      const std::uint32_t least = least_steps(cycle.word.size());
-      const Stretches::Lengths done = stretches_.of(cycle);
+      const std::uint32_t least = least_stretch(cycle.word.size());
+      const Stretches::Lengths done = stretches_.of(cycle.from, cycle.word);
       if (cycle.steps == wanted && wanted >= least)
         repeated = std::min(repeated == 0 ? limit_.usual : repeated, std::max(done.first, 1U));
+      spent += cycle.steps;
       if (cycle.steps >= least && done.first < cycle.steps) {
-        missing_.push_back(cycle);
+        missing_.emplace(spent / weight, cycle);
         // Most counters are small, and a brief run finds those at a fraction of the cost.
         if (cycle.steps >= 5 * hidden_state_horizon && done.first < hidden_state_horizon)
-          brief_.emplace_back(cycle).steps = hidden_state_horizon;
+          missing_.emplace(spent / weight * hidden_state_horizon / cycle.steps, cycle)->second.steps =
+              hidden_state_horizon;
       } else if (cycle.steps >= least && done.second < cycle.steps && cycle.probes > 1 &&
                  2 * cycle.steps <= share) {
-        afterwards_.emplace_back(cycle).is_second = true;
+        missing_.emplace(later_turn * spent / weight, cycle)->second.kind = Cycle::Kind::second;
       } else if (least_share > 0 && limit_.hard == limit_.usual) {
         // Where the probes took the place of the last steps, another run goes all the way.
         const Cycle whole{cycle.from, cycle.word, lasting(cycle, limit_.usual)};
-        if (whole.steps >= least && done.first < whole.steps) afterwards_.push_back(whole);
+        if (whole.steps >= least && done.first < whole.steps)
+          missing_.emplace(later_turn * spent / weight, whole);
       }
     }
     return repeated;
@@ -142,17 +93,53 @@ class Cover {
 
   /// The first has all inputs. Each of the others lacks some, which may be what empties a counter.
   void add_swarms(std::size_t made) {
-    const std::size_t inputs = product_.hypothesis.input_count;
-    const double budget = steps_per_cycle_kind - limit_.usual;
+    const double budget = std::max(steps_per_cycle_kind - limit_.usual, 0.0);
     // One of two inputs is no swarm.
-    const std::size_t parts = inputs > 2 ? std::min(inputs, affordable_runs(std::max(budget, 0.0))) : 0;
-    for (std::size_t swarm = made; swarm <= parts && inputs > 1; ++swarm) {
-      Cycle& cycle = missing_.emplace_back(routes_.order.front());
+    const std::size_t parts = inputs_ > 2 ? std::min(inputs_, affordable_runs(budget)) : 0;
+    for (std::size_t number = made; number <= parts && inputs_ > 1; ++number) {
+      Cycle cycle{.from = routes_.order.front(), .kind = Cycle::Kind::swarm, .number = number};
       for (const InputId input : product_.hypothesis.inputs()) {
-        if (swarm == 0 || input % parts != swarm - 1) cycle.word.push_back(input);
+        if (number == 0 || input % parts != number - 1) cycle.word.push_back(input);
       }
-      cycle.is_swarm = true;
-      cycle.steps = fit(cycle, swarm == 0 ? limit_.usual : budget / static_cast<double>(parts));
+      cycle.steps = fit(cycle, number == 0 ? limit_.usual : budget / static_cast<double>(parts));
+      missing_.emplace((limit_.usual + static_cast<double>(4 * number * cycle.steps)) / 8, cycle);
+    }
+  }
+
+  /// A counter may need a setting before it, and two inputs after it, or luck, or to be emptied again. Each
+  /// round has every other input before and after each burst, in new combinations.
+  void add_bursts(std::vector<Cycle> singles, std::size_t made) {
+    constexpr std::size_t rounds = 8;
+    constexpr std::size_t draining_round = 1;
+    std::erase_if(singles, [&](const Cycle& cycle) {
+      return product_.is_final[cycle.from] || room_after(cycle.from) < 2 * least_stretch(1) ||
+             lasting(cycle, least_stretch(1)) < least_stretch(1);
+    });
+    const std::size_t others = inputs_ - 1;
+    // Under a short bound the sequences do most of this work.
+    const std::size_t affordable = static_cast<std::size_t>(steps_per_cycle_kind) / longest_burst;
+    for (std::size_t number = made; number < std::min(affordable, singles.size() * others * rounds);
+         ++number) {
+      Cycle cycle = singles[number % singles.size()];
+      const std::size_t turn = number / singles.size();
+      const std::size_t round = turn / others;
+      const auto other = [&](std::size_t place) {
+        return InputId((cycle.word.front() + 1 + place % others) % inputs_);
+      };
+      const std::uint32_t room = room_after(cycle.from);
+      if (round == draining_round) {
+        cycle.steps = std::min(room / 2 - 1, longest_burst * 2 / 3);
+        cycle.after.assign(cycle.steps + 2, other(turn));
+      } else {
+        cycle.steps = std::min(room - 4, longest_burst);
+        if (round % 4 != 3) cycle.before = other(turn + round + 1);
+        const std::size_t second = turn + (round == 0 ? 1 : round);
+        cycle.after = {other(turn), other(second), other(second + 1 + round / others)};
+      }
+      cycle.probes = cycle.after.size();
+      cycle.kind = Cycle::Kind::burst;
+      cycle.number = number;
+      missing_.emplace((number + 1) * std::min(limit_.usual, longest_burst), cycle);
     }
   }
 
@@ -160,8 +147,15 @@ class Cover {
     for (const Streak& streak : open_streaks(product_, routes_, paths_)) {
       Cycle cycle{streak.state, {streak.input}};
       fit(cycle, limit_.usual);
-      if (2 * (streak.longest + 1) <= cycle.steps) missing_.push_back(cycle);
+      if (2 * (streak.longest + 1) > cycle.steps) continue;
+      // Enough runs for a batch, numbered so that none seems to be under way.
+      for (std::size_t run = 0; run * cycle.steps < longest_search / 4; ++run)
+        missing_.emplace(run, cycle)->second.number = paths_.size() + run;
     }
+  }
+
+  std::uint32_t room_after(StateId state) const {
+    return limit_.hard - std::min(limit_.hard, routes_.steps_to(state));
   }
 
   /// From the first state, and from one that leads into each orbit that the first does not come to.
@@ -190,10 +184,11 @@ class Cover {
       const ChoiceId choice = product_.choice(state, cycle.word[step % cycle.word.size()]);
       if (!choice.exists()) return step;
       if (product_.tries(choice) == 0) return steps;
+      // Single inputs are enough to test a dead end.
+      if (product_.is_final[state] && cycle.word.size() > 1) return step;
       const Routes::Successor& successor = routes_.after[choice];
       // Off the likeliest way, the next input may be refused.
-      chance *= product_.mdp().choices(state).size() < product_.hypothesis.input_count ? successor.chance
-                                                                                       : successor.survival;
+      chance *= product_.mdp().choices(state).size() < inputs_ ? successor.chance : successor.survival;
       if (chance < least_reach) return step + 1;
       state = successor.state;
     }
@@ -202,14 +197,13 @@ class Cover {
 
   /// Sets the cycle's steps and probes, and returns the steps that there was room for.
   std::uint32_t fit(Cycle& cycle, double share) const {
-    const std::uint32_t room = limit_.hard - std::min(limit_.hard, routes_.steps_to(cycle.from));
-    const std::size_t others =
-        product_.hypothesis.input_count - std::set(cycle.word.begin(), cycle.word.end()).size();
+    const std::uint32_t room = room_after(cycle.from);
+    const std::size_t others = inputs_ - std::set(cycle.word.begin(), cycle.word.end()).size();
     cycle.probes = std::min<std::size_t>(others, (std::size_t{room} + 7) / 8);
     const auto wanted =
         static_cast<std::uint32_t>(std::min({share, 1.0 * limit_.usual, 1.0 * room - cycle.probes}));
     cycle.steps = lasting(cycle, wanted);
-    if (cycle.word.size() > 2 && !cycle.is_swarm) end_at_deepest(cycle);
+    if (cycle.word.size() > 2 && cycle.kind != Cycle::Kind::swarm) end_at_deepest(cycle);
     return wanted;
   }
 
@@ -230,10 +224,9 @@ class Cover {
   const Routes& routes_;
   const Paths& paths_;
   RunLimit limit_;
+  std::size_t inputs_;
   Stretches stretches_;
-  std::vector<Cycle> brief_;
-  std::vector<Cycle> missing_;
-  std::vector<Cycle> afterwards_;
+  std::multimap<double, Cycle> missing_;  ///< By turn.
 };
 
 }  // namespace
@@ -245,8 +238,8 @@ double CycleCoverage::missing_steps() const {
 }
 
 CycleCoverage cover_cycles(const ProductMdp& product, const Routes& routes, const Paths& paths,
-                           RunLimit limit, std::size_t swarms) {
-  return routes.order.empty() ? CycleCoverage() : Cover(product, routes, paths, limit).run(swarms);
+                           RunLimit limit, Scheduled made) {
+  return routes.order.empty() ? CycleCoverage() : Cover(product, routes, paths, limit).run(made);
 }
 
 }  // namespace assay::blackbox

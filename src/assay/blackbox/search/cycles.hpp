@@ -10,19 +10,36 @@ namespace assay::blackbox {
 
 /// Some inputs to be sent over and over from a state.
 struct Cycle {
+  enum class Kind {
+    plain,
+    second,  ///< One probe may undo what another would show, so this run sends them in the opposite order.
+    swarm,   ///< The word's inputs come in random order (Groce et al., 2012).
+    burst,   ///< Between `before` and `after`.
+  };
+
   StateId from;
   std::vector<InputId> word;
   std::uint32_t steps = 0;
   /// How many other inputs follow it. What a cycle has filled or worn out may show only in their replies.
   std::uint32_t probes = 0;
-  /// One probe may undo what another would show, so a second run sends them in the opposite order.
-  bool is_second = false;
-  /// Whether the word's inputs come in random order (Groce et al., 2012).
-  bool is_swarm = false;
+  Kind kind = Kind::plain;
+  InputId before;
+  std::vector<InputId> after;  ///< A burst's probes.
+  std::size_t number = 0;      ///< Among the swarms or the bursts.
+
+  bool is_like(const Cycle& other) const {
+    return from == other.from && word == other.word && kind == other.kind && number == other.number;
+  }
+};
+
+/// How many were made of the kinds that go by a schedule. The runs alone would not tell.
+struct Scheduled {
+  std::size_t swarms = 0;
+  std::size_t bursts = 0;
 };
 
 struct CycleCoverage {
-  /// Those most likely to show a fault come first.
+  /// Those most likely to show a fault for their steps come first.
   std::vector<Cycle> missing;
   /// For how many steps after a reset each input, and each pair, was repeated. One that ends its runs sooner
   /// does not count.
@@ -32,10 +49,13 @@ struct CycleCoverage {
   double missing_steps() const;
 };
 
-/// What is to be repeated: each input and each pair, from the reset and from wherever else it leads round;
-/// the likeliest longer ways round the model; all inputs at random, and all but each one; and an input for as
-/// long as a streak of one of its outputs can be expected to grow. Of the random ones, `swarms` were made.
+/// What is to be repeated:
+/// - each input and each pair, from the reset and from wherever else it leads round;
+/// - the likeliest longer ways round the model;
+/// - all inputs at random, and all but each one;
+/// - each input for a short while, between any others;
+/// - an input for as long as a streak of one of its outputs can be expected to grow.
 CycleCoverage cover_cycles(const ProductMdp& product, const Routes& routes, const Paths& paths,
-                           RunLimit limit, std::size_t swarms);
+                           RunLimit limit, Scheduled made);
 
 }  // namespace assay::blackbox

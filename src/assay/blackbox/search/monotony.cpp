@@ -4,7 +4,6 @@
 #include <cmath>
 #include <set>
 
-#include "assay/blackbox/bets/script.hpp"
 #include "assay/blackbox/constants.hpp"
 #include "assay/blackbox/model/play.hpp"
 
@@ -18,7 +17,7 @@ Monotony::Monotony(const ProductMdp& product, const Routes& routes, const Alphab
 /// others may undo the cycle.
 std::vector<InputId> Monotony::probes_after(const Cycle& cycle) const {
   const Hypothesis& hypothesis = product_.hypothesis;
-  StateId state = cycle.is_swarm ? StateId() : cycle.from;
+  StateId state = cycle.kind == Cycle::Kind::swarm ? StateId() : cycle.from;
   for (std::uint32_t step = 0; step < cycle.steps && state.exists(); ++step)
     state = likeliest_next(product_, routes_, state, cycle.word[step % cycle.word.size()]);
   std::vector<std::set<OutputId>> replies(hypothesis.input_count);
@@ -37,7 +36,7 @@ std::vector<InputId> Monotony::probes_after(const Cycle& cycle) const {
   std::ranges::stable_sort(probes, std::greater(), [&](InputId input) {
     return std::pair(likeliest_next(product_, routes_, state, input) == state, replies[input].size());
   });
-  if (cycle.is_second) std::ranges::reverse(probes);
+  if (cycle.kind == Cycle::Kind::second) std::ranges::reverse(probes);
   probes.resize(std::min<std::size_t>(probes.size(), cycle.probes));
   return probes;
 }
@@ -45,16 +44,17 @@ std::vector<InputId> Monotony::probes_after(const Cycle& cycle) const {
 Experiment Monotony::cycle(const Cycle& cycle) {
   std::vector<std::vector<InputId>> ring;
   for (const InputId input : cycle.word) ring.push_back({input});
-  if (cycle.is_swarm) ring = {cycle.word};
+  if (cycle.kind == Cycle::Kind::swarm) ring = {cycle.word};
   const MemoryId end(ring.size());
   StateId from = cycle.from;
-  const std::vector<InputId> others = probes_after(cycle);
+  const std::vector<InputId> others = cycle.after.empty() ? probes_after(cycle) : cycle.after;
   const std::uint32_t probing_time =
-      std::min(routes_.steps_to(from) + cycle.steps, limit_.hard - std::min(limit_.hard, cycle.probes));
+      std::min(routes_.steps_to(from) + (cycle.before.exists() ? 1 : 0) + cycle.steps,
+               limit_.hard - std::min(limit_.hard, cycle.probes));
 
   Strategy strategy{.alphabet = alphabet_, .otherwise = MemoryId(0)};
-  const std::vector<bool> is_last =
-      outputs_into(cycle.is_swarm ? product_.is_final : product_.objective.settled, product_, alphabet_);
+  const std::vector<bool> is_last = outputs_into(
+      cycle.kind == Cycle::Kind::swarm ? product_.is_final : product_.objective.settled, product_, alphabet_);
   for (const OutputId output : alphabet_.outputs.ids())
     strategy.recovery.push_back(is_last[output] ? end : MemoryId());
   for (std::size_t place = 0; place < ring.size(); ++place) {
@@ -73,6 +73,10 @@ Experiment Monotony::cycle(const Cycle& cycle) {
 
   // The way there, from its last step back. A run that strays from it ends.
   MemoryId onward(0);
+  if (cycle.before.exists()) {
+    onward = MemoryId(strategy.memories.size());
+    strategy.memories.push_back({.rules = {{0, {cycle.before}}}});
+  }
   for (; routes_.to[from].from.exists(); from = routes_.to[from].from) {
     const Routes::Route& route = routes_.to[from];
     const MemoryId own(strategy.memories.size());
@@ -121,25 +125,11 @@ Experiment Monotony::streak(OutputId output, std::uint32_t steps) {
           .steps_when_lost = steps_when_lost};
 }
 
-/// Their lengths are spread evenly over the orders of magnitude.
-Experiment Monotony::bursts(std::uint32_t steps) {
-  const double longest = std::pow(steps, (1 + random_.uniform()) / 2);
-  Script script;
-  while (script.inputs.size() < steps) {
-    const double length = random_.chance(0.5) ? 1 : std::pow(longest, random_.uniform()) + 1;
-    script.inputs.insert(script.inputs.end(), static_cast<std::size_t>(length),
-                         InputId(random_.below(product_.hypothesis.input_count)));
-  }
-  script.inputs.resize(steps);
-  return experiment_of(script, 0, alphabet_, outputs_into(product_.is_final, product_, alphabet_));
-}
-
 Experiment Monotony::any() {
   const Hypothesis& hypothesis = product_.hypothesis;
   const auto steps =
       static_cast<std::uint32_t>(std::ceil(limit_.usual * std::min(2 * random_.uniform(), 1.0)));
-  const std::size_t kind = random_.below(8);
-  if (kind >= 6) return bursts(steps);
+  const std::size_t kind = random_.below(6);
   if (kind < 2 && !hypothesis.edges.empty()) {
     // Each output has the same chance, however few rows show it.
     std::set<OutputId> shown;
@@ -158,9 +148,10 @@ Experiment Monotony::any() {
   Cycle drawn{.from = from,
               .steps = steps,
               .probes = static_cast<std::uint32_t>(std::min<std::size_t>(hypothesis.input_count, steps / 8)),
-              .is_second = random_.chance(0.5),
-              .is_swarm = kind < 4};
-  if (drawn.is_swarm) {
+              .kind = kind < 4    ? Cycle::Kind::swarm
+                      : kind == 4 ? Cycle::Kind::plain
+                                  : Cycle::Kind::second};
+  if (kind < 4) {
     for (const InputId input : hypothesis.inputs()) drawn.word.push_back(input);
     std::ranges::shuffle(drawn.word, random_);
     drawn.word.resize(std::min(hypothesis.input_count, 2 + random_.below(hypothesis.input_count / 2)));

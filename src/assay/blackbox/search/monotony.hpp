@@ -16,14 +16,13 @@ class Monotony {
            Random& random);
 
   Experiment cycle(const Cycle& cycle);
-  /// One of: a cycle of up to four inputs; a few of the inputs in any order; bursts of one input after
-  /// another; a strategy that brings about one output again and again; one that keeps the run going.
+  /// One of: a cycle of up to four inputs; a few of the inputs in any order; a strategy that brings about one
+  /// output again and again; one that keeps the run going.
   Experiment any();
 
  private:
   std::vector<InputId> probes_after(const Cycle& cycle) const;
   Experiment streak(OutputId output, std::uint32_t steps);
-  Experiment bursts(std::uint32_t steps);
 
   const ProductMdp& product_;
   const Routes& routes_;
