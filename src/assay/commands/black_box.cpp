@@ -114,7 +114,7 @@ Expectations expectations_of(const Questions& questions) {
   return expectations;
 }
 
-std::unique_ptr<Merger> pooling_merger(const CampaignOptions& options, bool restarts) {
+std::unique_ptr<Merger> pooling_merger(const CampaignOptions& options, Restarts restarts) {
   if (options.epsilon && options.merge != "hoeffding")
     throw InputError("[[--epsilon]] goes with [[--merge hoeffding]]");
   if (options.merge == "evidence") return evidence_merger(restarts);
@@ -122,7 +122,7 @@ std::unique_ptr<Merger> pooling_merger(const CampaignOptions& options, bool rest
   throw InputError("[[--merge]] is evidence or hoeffding, not `" + options.merge + "`");
 }
 
-std::unique_ptr<Merger> chosen_merger(const CampaignOptions& options, bool restarts) {
+std::unique_ptr<Merger> chosen_merger(const CampaignOptions& options, Restarts restarts) {
   return options.system.names_one() ? pooling_merger(options, restarts)
                                     : keeping_outputs_apart(pooling_merger(options, restarts));
 }

@@ -40,7 +40,8 @@ Findings learn(const LearnOptions& given) {
   const TestRuns test = held_out_runs(options);
   const auto make_inquiry = [&](const Alphabet& alphabet, const Terms& terms) {
     const auto learner = [&options, &test, terms](const Alphabet& shown, const Questions& asked) {
-      std::unique_ptr<Merger> merger = pooling_merger(options);
+      std::unique_ptr<Merger> merger =
+          pooling_merger(options, terms.has_system ? Restarts::while_they_pay : Restarts::never);
       if (!options.absorbing.empty())
         merger = with_absorbing(std::move(merger), Absorbing(options.absorbing));
       return learning_inquiry(shown, asked, terms, std::move(merger), chosen_design(options, asked), test,

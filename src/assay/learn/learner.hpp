@@ -20,10 +20,12 @@ class Merger {
   virtual void wind_up() {}
 };
 
+/// When a merger also begins afresh, to keep the better graph. That takes more time, but a long search can
+/// tie itself up in copies of the same states, or in states that stand for several.
+enum class Restarts { never, while_they_pay, always };
+
 /// Merges by Bayesian evidence, and revisits earlier merges as the data grows.
-/// With `restarts` it also begins afresh now and then, and keeps the better graph. That takes more time, but
-/// a long search can tie itself up in copies of the same states.
-std::unique_ptr<Merger> evidence_merger(bool restarts = false);
+std::unique_ptr<Merger> evidence_merger(Restarts restarts = Restarts::never);
 
 /// The runs so far, and the hypothesis that they support.
 class Learner {

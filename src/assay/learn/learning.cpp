@@ -65,7 +65,8 @@ class Learning final : public Inquiry {
     }
     if (allowance.steps_left < batch_steps(steps)) learner_.wind_up();
     const std::size_t share = std::min(batch_steps(steps), allowance.steps_left / closing_batches);
-    const BatchSize size{std::max(share, least_batch_), allowance.least_runs, terms_.run_length};
+    const double spent = steps / (1.0 + steps + allowance.steps_left);
+    const BatchSize size{std::max(share, least_batch_), allowance.least_runs, terms_.run_length, spent};
     return design_->plan(learner_, size, random);
   }
 
@@ -168,7 +169,8 @@ class Learning final : public Inquiry {
 
   void answer(const Query& query, const Hypothesis& hypothesis, const LabelledModel& labelled,
               const RowDraws& rows, Result& result) const {
-    const ValueEstimate estimate = estimate_value(hypothesis, labelled, rows, query, terms_.confidence);
+    const ValueEstimate estimate =
+        estimate_value(hypothesis, labelled, rows, query, terms_.confidence, &learner_.runs());
     result.estimate = to_estimate(estimate);
     if (estimate.untried_width > notable_share * (estimate.upper - estimate.lower)) {
       result.reason = "The interval is wide because some inputs were never tried in some states.";
@@ -181,7 +183,7 @@ class Learning final : public Inquiry {
     }
     Objective objective = query.objective(labelled.model);
     set_probabilities(objective, chances);
-    const Solution solution = solve(objective);
+    const Solution solution = wary_solution(hypothesis, labelled, rows, objective);
     Controller controller = make_controller(query, labelled.model, objective, solution);
     result.strategy = std::make_shared<const Strategy>(std::move(controller.strategy));
     if (std::ranges::contains(labelled.model.counts, 0U)) {

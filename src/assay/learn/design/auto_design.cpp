@@ -2,9 +2,11 @@
 #include <cmath>
 
 #include "assay/learn/design/design.hpp"
+#include "assay/learn/design/replays.hpp"
 #include "assay/learn/design/tour.hpp"
 #include "assay/learn/influence.hpp"
 #include "assay/stats/sampling/simplex.hpp"
+#include "assay/system/play.hpp"
 
 namespace assay {
 namespace {
@@ -15,6 +17,22 @@ namespace {
 constexpr double random_share = 0.05;
 constexpr double strategy_share = 0.25;
 constexpr double variance_share = 0.3;
+/// Where the whole budget goes to learning, the strategies' share grows from the first of these to the
+/// second: what is explored late can no longer be put to use, and the last strategies are the ones to test.
+constexpr double first_strategy_share = 0.1;
+constexpr double last_strategy_share = 0.6;
+constexpr double most_replay_share = 0.35;
+constexpr double least_exploring_share = 0.1;
+/// An outcome that settles a query as its best strategy would like is worth this many replays of another.
+constexpr double goal_interest = 5;
+/// This much of the share of a goal that was never seen goes to runs on a few of the inputs.
+constexpr double swarm_share_of_unseen = 0.5;
+/// The chance that such a run gets one more input.
+constexpr double swarm_growth = 0.7;
+/// While the graph is young, a long run soon leaves it. So a tour's mean run gains a step for so many of
+/// data.
+constexpr double steps_per_run_step = 1000;
+constexpr double least_mean_run = 6;
 
 /// Posterior draws for each query and batch.
 constexpr int draws = 3;
@@ -67,21 +85,62 @@ Wants wanting_everything(const Hypothesis& hypothesis) {
 class Batch {
  public:
   Batch(Learner& learner, const BatchSize& size, Random& random)
-      : hypothesis_(learner.hypothesis()), alphabet_(learner.alphabet()), size_(size), random_(random) {}
+      : hypothesis_(learner.hypothesis()),
+        runs_(learner.runs()),
+        alphabet_(learner.alphabet()),
+        size_(size),
+        random_(random),
+        interest_(hypothesis_.edges.size(), 1) {}
 
   /// Returns the share of the batch that it took.
   double aim_at(const Questions& questions) {
     std::vector<std::vector<double>> drawn(draws);
     for (std::vector<double>& chances : drawn) chances = draw_probabilities(hypothesis_, random_);
     Wants wants = wanting_nothing(hypothesis_, 2);
+    const double share =
+        size_.spent ? std::lerp(first_strategy_share, last_strategy_share, *size_.spent) : strategy_share;
     double taken = 0;
     for (const auto& query : questions.queries) {
-      taken += aim_at(objective_on(hypothesis_, alphabet_, *query), drawn,
-                      strategy_share / questions.queries.size(), wants);
+      taken += aim_at(objective_on(hypothesis_, alphabet_, *query), drawn, share / questions.queries.size(),
+                      wants);
     }
+    unseen_share_ = std::max(share - taken, 0.0);
     if (std::ranges::max(wants.weight) == 0) return taken;
-    add_tour(wants, variance_share);
+    add_tour(std::move(wants), variance_share);
     return taken + variance_share;
+  }
+
+  /// Returns the share of the batch that it took.
+  double replay(Replays& replays) {
+    const OutputId death = alphabet_.outputs.find(died_reply);
+    for (std::size_t edge = 0; edge < interest_.size(); ++edge) {
+      if (hypothesis_.edges[edge].output == death) interest_[edge] = 0;
+    }
+    double steps = 0;
+    for (const auto& inputs :
+         replays.plan(hypothesis_, runs_, interest_, most_replay_share * size_.steps, random_)) {
+      Strategy::Memory script;
+      for (const InputId input : inputs) script.rules.emplace_back(script.rules.size(), std::vector{input});
+      add_blind(std::move(script), inputs.size());
+      steps += inputs.size() + 1;
+    }
+    return steps / std::max<double>(size_.steps, 1);
+  }
+
+  /// Random runs on a few of the inputs each (swarm testing), which get far where another input undoes the
+  /// progress. Returns the share of the batch that it took.
+  double swarm() {
+    const double share = random_share + swarm_share_of_unseen * unseen_share_;
+    for (double steps = share * size_.steps; steps > 0;) {
+      const std::uint32_t length = random_run_length(random_);
+      if (!random_.chance(steps / (length + 1))) break;
+      std::vector<InputId> inputs;
+      do inputs.emplace_back(random_.below(hypothesis_.input_count));
+      while (random_.chance(swarm_growth));
+      add_blind({.rules = {{.inputs = std::move(inputs)}}}, length);
+      steps -= length + 1;
+    }
+    return share;
   }
 
   void explore(double share) { add_tour(wanting_everything(hypothesis_), share); }
@@ -95,6 +154,7 @@ class Batch {
 
  private:
   double aim_at(Objective objective, std::span<const std::vector<double>> drawn, double share, Wants& wants) {
+    mark_goals(objective);
     double taken = 0;
     double variance = 0;
     double scale = 1;
@@ -117,7 +177,27 @@ class Batch {
     return taken;
   }
 
-  void add_tour(const Wants& wants, double share) {
+  void mark_goals(const Objective& objective) {
+    for (std::size_t transition = 0; transition < objective.mdp.transition_count(); ++transition) {
+      const std::uint32_t edge = objective.model_transition[transition];
+      const StateId to = objective.mdp.target[transition];
+      if (edge == Objective::no_transition || !objective.settled[to]) continue;
+      if ((objective.payoff[to] > 0) == (objective.direction == Direction::maximum))
+        interest_[edge] = goal_interest;
+    }
+  }
+
+  /// A run that does not heed the outputs.
+  void add_blind(Strategy::Memory memory, std::uint32_t steps) {
+    Strategy strategy{.memories = {std::move(memory)}, .otherwise = MemoryId(0)};
+    strategy.alphabet.inputs = alphabet_.inputs;
+    experiments_.push_back(
+        {.strategy = std::make_shared<const Strategy>(std::move(strategy)), .max_steps = steps});
+  }
+
+  void add_tour(Wants wants, double share) {
+    if (size_.spent)
+      wants.mean_run = std::min(wants.mean_run, least_mean_run + runs_.step_count() / steps_per_run_step);
     const Tour tour = plan_tour(hypothesis_, wants, share * size_.steps);
     add(strategy_of(hypothesis_, alphabet_, tour, random_), tour.run_steps, share);
   }
@@ -134,9 +214,12 @@ class Batch {
   }
 
   const Hypothesis& hypothesis_;
+  const RunStore& runs_;
   const Alphabet& alphabet_;
   const BatchSize& size_;
   Random& random_;
+  std::vector<double> interest_;  ///< By edge: in a replay.
+  double unseen_share_ = 0;       ///< What the strategies left for want of a goal.
   std::vector<Experiment> experiments_;
 };
 
@@ -148,6 +231,13 @@ class AutoDesign final : public Design {
     if (learner.hypothesis().rows.empty()) return random_->plan(learner, size, random);
     Batch batch(learner, size, random);
     const double aimed = questions_.queries.empty() ? 0 : batch.aim_at(questions_);
+    if (size.spent) {
+      const double replayed = batch.replay(replays_);
+      batch.explore(std::max(1 - aimed - replayed - batch.swarm(), least_exploring_share));
+      std::vector<Experiment> experiments = std::move(batch).finish({});
+      // The numbers of runs are rounded at random, and an empty batch would end the campaign.
+      return experiments.empty() ? random_->plan(learner, size, random) : experiments;
+    }
     batch.explore(1 - random_share - aimed);
     const BatchSize rest{static_cast<std::size_t>(random_share * size.steps), 1, size.run_length};
     return std::move(batch).finish(random_->plan(learner, rest, random));
@@ -155,6 +245,7 @@ class AutoDesign final : public Design {
 
  private:
   Questions questions_;
+  Replays replays_;
   std::unique_ptr<Design> random_ = random_design();
 };
 

@@ -17,6 +17,9 @@ struct BatchSize {
   std::size_t steps = 0;  ///< About; resets count.
   std::size_t least_runs = 1;
   std::optional<std::uint32_t> run_length;
+  /// The share of the budget that is gone, if all of it goes to learning. Otherwise the campaign has a search
+  /// of its own, and the design only tends the hypothesis.
+  std::optional<double> spent;
 };
 
 /// Chooses experiments on a black box.
@@ -32,6 +35,9 @@ class Design {
 
 /// Uniformly random inputs, in runs of random length.
 std::unique_ptr<Design> random_design();
+
+/// The length of one such run.
+std::uint32_t random_run_length(Random& random);
 
 /// Plans on the hypothesis: towards thin rows, doubtful edges and what the queries' values depend on.
 /// With no queries it aims at an accurate model everywhere.

@@ -18,6 +18,7 @@ class EarlyEnd final : public Design {
       std::shared_ptr<Strategy>& copy = copies[experiment.strategy];
       if (!copy) {
         copy = std::make_shared<Strategy>(*experiment.strategy);
+        copy->alphabet = learner.alphabet();
         end_when_absorbed(*copy, absorbing_);
       }
       experiment.strategy = copy;

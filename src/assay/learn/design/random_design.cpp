@@ -22,9 +22,9 @@ class RandomDesign final : public Design {
     const auto strategy = std::make_shared<const Strategy>(learner.alphabet());
     std::vector<Experiment> batch;
     for (std::size_t steps = 0; steps < size.steps || batch.size() < size.least_runs;) {
-      const double length = shortest_run * std::pow(longest_run / shortest_run, random.uniform());
-      batch.push_back({.strategy = strategy,
-                       .max_steps = std::min<std::uint32_t>(length, size.run_length.value_or(UINT32_MAX))});
+      batch.push_back(
+          {.strategy = strategy,
+           .max_steps = std::min(random_run_length(random), size.run_length.value_or(UINT32_MAX))});
       steps += batch.back().max_steps + 1;
     }
     return batch;
@@ -35,6 +35,10 @@ class RandomDesign final : public Design {
 
 std::unique_ptr<Design> random_design() {
   return std::make_unique<RandomDesign>();
+}
+
+std::uint32_t random_run_length(Random& random) {
+  return static_cast<std::uint32_t>(shortest_run * std::pow(longest_run / shortest_run, random.uniform()));
 }
 
 std::size_t batch_steps(std::size_t steps_so_far) {

@@ -14,8 +14,7 @@ constexpr int sweeps = 4;
 constexpr double first_stride = 1.5;
 /// No input is ever ruled out, so a run that takes it is this much rarer than one that takes the best.
 constexpr double least_odds = 1e-3;
-/// A run is cut short by chance, after this many steps on average and as many again for each level of depth.
-constexpr double longest_mean_run = 40;
+/// Runs may be longer by this for each level of depth.
 constexpr double steps_per_level = 4;
 /// The chance that planning gives an untried input of leaving the state as it is; else the run ends.
 constexpr double untried_stay = 0.5;
@@ -39,7 +38,7 @@ class Planner {
       : hypothesis_(hypothesis),
         wants_(wants),
         steps_(steps),
-        go_on_(1 - 1 / (longest_mean_run + steps_per_level * depth_of(hypothesis))),
+        go_on_(1 - 1 / (wants.mean_run + steps_per_level * depth_of(hypothesis))),
         share_(hypothesis.rows.size(), 0.95 / hypothesis.input_count),
         stay_(hypothesis.rows.size()),
         reward_(hypothesis.rows.size()),

@@ -13,6 +13,8 @@ struct Wants {
   std::vector<double> weight;  ///< By row.
   std::vector<double> have;    ///< By row; positive.
   int power = 1;
+  /// A run is cut short by chance, after this many steps on average, and more on a deep hypothesis.
+  double mean_run = 40;
 };
 
 /// A random walk on a hypothesis.

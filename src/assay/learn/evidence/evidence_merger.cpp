@@ -14,6 +14,10 @@ using evidence::Search;
 constexpr std::size_t first_stage = 4000;
 constexpr std::size_t stage_growth = 6;
 constexpr std::size_t first_restart = 500;
+/// Past so many steps restarts are dear, and after one that gained little the next waits for this growth.
+constexpr std::size_t cheap_restart_steps = 10'000;
+constexpr double paying_gain = 20;
+constexpr std::size_t idle_growth = 5;
 
 /// Numbers the states breadth first.
 Hypothesis hypothesis_of(const Search& search, std::size_t input_count) {
@@ -61,7 +65,8 @@ double description_length(const Hypothesis& hypothesis, std::size_t output_count
 
 class EvidenceMerger final : public Merger {
  public:
-  explicit EvidenceMerger(bool restarts) : next_restart_(restarts ? first_restart : SIZE_MAX) {}
+  explicit EvidenceMerger(Restarts restarts)
+      : restarts_(restarts), next_restart_(restarts == Restarts::never ? SIZE_MAX : first_restart) {}
 
   Hypothesis merge(const RunStore& runs, const Alphabet& alphabet) override {
     if (!search_ || input_count_ != alphabet.inputs.size()) {
@@ -85,7 +90,11 @@ class EvidenceMerger final : public Merger {
     fresh->learn(runs.tape(), runs.position(runs_learned_));
     Hypothesis other = hypothesis_of(*fresh, input_count_);
     const std::size_t outputs = alphabet.outputs.size();
-    if (description_length(hypothesis, outputs) <= description_length(other, outputs)) return hypothesis;
+    const double gain = description_length(hypothesis, outputs) - description_length(other, outputs);
+    if (restarts_ == Restarts::while_they_pay && gain < paying_gain &&
+        runs.step_count() > cheap_restart_steps)
+      next_restart_ = runs.step_count() * idle_growth;
+    if (gain <= 0) return hypothesis;
     search_ = std::move(fresh);
     return other;
   }
@@ -98,12 +107,13 @@ class EvidenceMerger final : public Merger {
   std::unique_ptr<Search> search_;
   std::size_t input_count_ = 0;
   std::size_t runs_learned_ = 0;
+  Restarts restarts_;
   std::size_t next_restart_;
 };
 
 }  // namespace
 
-std::unique_ptr<Merger> evidence_merger(bool restarts) {
+std::unique_ptr<Merger> evidence_merger(Restarts restarts) {
   return std::make_unique<EvidenceMerger>(restarts);
 }
 

@@ -5,6 +5,7 @@
 
 #include "assay/learn/influence.hpp"
 #include "assay/learn/posterior/hedging.hpp"
+#include "assay/learn/posterior/residuals.hpp"
 
 namespace assay {
 namespace {
@@ -19,6 +20,12 @@ constexpr double bias_allowance = 2;
 constexpr double error_allowance = 1.2;
 /// Enough to break near-ties in favour of rows with more samples.
 constexpr double caution = 0.5;
+/// The prior odds that merged states bias a value, and the variance of that bias, in units of the sampling
+/// variance: the learner would have split states that differ by much more.
+constexpr double biased_odds = 0.2;
+constexpr double bias_variance = 9;
+/// The runs and the hypothesis are never taken to agree more closely than this share of the variance.
+constexpr double least_noise = 0.04;
 
 /// The z for which a standard normal lies within -z and z with this chance.
 double normal_reach(double confidence) {
@@ -93,15 +100,42 @@ double least_sampling_error(const Hypothesis& hypothesis, const Objective& objec
       sampling_error(hypothesis, objective, solution, safe, confidence) + std::abs(safe.value - best.value));
 }
 
+double worst_payoff(const Objective& plain, const Solution& solution) {
+  if (plain.direction == Direction::maximum) return 0;
+  return plain.reward.empty() ? 1 : mean_at_start(plain, solution);
+}
+
 /// What the objective is worth if every fallback is the worst there is. The plain value would not do: where
 /// thin rows have lifted it, it would make their failure look harmless.
 double sure_value(const Hypothesis& hypothesis, const RowDraws& rows, const Objective& plain,
                   const Solution& solution) {
-  const double worst = plain.direction == Direction::maximum ? 0
-                       : plain.reward.empty()                ? 1
-                                                             : mean_at_start(plain, solution);
-  const Hedged harsh(hypothesis, rows, plain, solution, {worst});
+  const Hedged harsh(hypothesis, rows, plain, solution, {worst_payoff(plain, solution)});
   return mean_at_start(plain, solve(harsh.objective(), precision));
+}
+
+/// Moves an estimate towards what the strategy earned on its own runs, by the posterior chance that the
+/// hypothesis, which gives it the value `modelled`, is biased. `sign` is that of the optimum's direction, or
+/// 0 if there is only one strategy.
+ValueEstimate following_runs(ValueEstimate estimate, double modelled, const Residual& residual, double sign,
+                             double confidence) {
+  if (residual.variance == 0) return estimate;
+  const double gap = residual.mean - residual.expected;
+  const double noise =
+      std::max(residual.variance - residual.shared_variance, 0.0) + least_noise * residual.variance;
+  const double signal = 1 - noise / (noise + bias_variance * residual.shared_variance);
+  const double odds_against = std::exp(-signal * gap * gap / noise / 2) / std::sqrt(1 - signal) / biased_odds;
+  const double biased = 1 / (1 + odds_against);
+  const double pull = biased * signal;
+  const double variance =
+      residual.shared_variance + pull * noise + biased * (1 - biased) * std::pow(signal * gap, 2);
+  const double reach = error_allowance * normal_reach(confidence) * std::sqrt(variance);
+  const double value = std::lerp(estimate.value, modelled + residual.mean, pull);
+  ValueEstimate moved{value, std::min(std::lerp(estimate.lower, value - reach, pull), value - reach),
+                      std::max(std::lerp(estimate.upper, value + reach, pull), value + reach)};
+  // A hypothesis that overrates its best strategy may underrate another as much.
+  if (sign > 0 && gap < 0) moved.upper = std::max(moved.upper, estimate.upper - pull * gap);
+  if (sign < 0 && gap > 0) moved.lower = std::min(moved.lower, estimate.lower - pull * gap);
+  return moved;
 }
 
 /// Zero if both are infinite.
@@ -131,7 +165,8 @@ ValueEstimate with_untried(ValueEstimate estimate, const Hypothesis& hypothesis,
 }  // namespace
 
 ValueEstimate estimate_value(const Hypothesis& hypothesis, const LabelledModel& labelled,
-                             const RowDraws& rows, const Query& query, double confidence) {
+                             const RowDraws& rows, const Query& query, double confidence,
+                             const RunStore* runs) {
   Objective plain = objective_on(hypothesis, labelled.model.alphabet, query);
   set_edge_probabilities(plain, rows.mean);
   const Solution plain_solution = solve(plain, precision);
@@ -161,7 +196,24 @@ ValueEstimate estimate_value(const Hypothesis& hypothesis, const LabelledModel& 
   // The gap between taking thin rows at their word and not doing so stands for doubt about the graph.
   estimate.lower -= std::abs(trusting - wary);
   estimate.upper += std::abs(trusting - wary);
+  if (runs != nullptr) {
+    estimate = following_runs(estimate, trusting, residual_of(hypothesis, *runs, plain, plain_solution),
+                              hypothesis.input_count > 1 ? sign : 0, confidence);
+  }
   return with_untried(estimate, hypothesis, labelled, query);
+}
+
+Solution wary_solution(const Hypothesis& hypothesis, const LabelledModel& labelled, const RowDraws& rows,
+                       Objective objective) {
+  Solution solution = solve(objective);
+  // Without a horizon, any chance of a fallback would put a strategy off the loops that it needs.
+  if (!objective.horizon) return solution;
+  for (StateId& state : objective.model_state) state = state.exists() ? labelled.state[state] : state;
+  for (ChoiceId& choice : objective.model_choice) choice = choice.exists() ? labelled.row[choice] : choice;
+  for (std::uint32_t& edge : objective.model_transition)
+    edge = edge == Objective::no_transition ? edge : labelled.edge[edge];
+  const Hedge harsh{.anchor = worst_payoff(objective, solution), .ends_run = true};
+  return solve(Hedged(hypothesis, rows, objective, solution, harsh).objective());
 }
 
 ValueEstimate rough_value(const Hypothesis& hypothesis, const LabelledModel& labelled, const Query& query,

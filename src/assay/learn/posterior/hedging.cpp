@@ -33,9 +33,10 @@ Hedged::Hedged(const Hypothesis& hypothesis, const RowDraws& rows, const Objecti
   hedged_.model_transition.clear();
   for (const StateId state : plain.mdp.states()) {
     const double value = solution.value(state);
-    add_state(plain, state,
-              plain.direction == Direction::maximum ? std::min(value, hedge.anchor)
-                                                    : std::max(value, hedge.anchor));
+    add_state(
+        plain, state,
+        plain.direction == Direction::maximum ? std::min(value, hedge.anchor) : std::max(value, hedge.anchor),
+        hedge.ends_run);
   }
   while (mdp.state_count() < hedged_.payoff.size()) {
     add_transition(StateId(mdp.state_count()), Objective::no_transition, certainty());
@@ -70,9 +71,10 @@ void Hedged::weigh_edges(double caution) {
   }
 }
 
-void Hedged::add_state(const Objective& plain, StateId state, double payoff) {
+void Hedged::add_state(const Objective& plain, StateId state, double payoff, bool ends_run) {
   // With a deadline, losing a step is no gain to a maximiser. Otherwise the run ends, with the payoff.
-  const bool stays = (plain.horizon && plain.direction == Direction::maximum) || std::isinf(payoff);
+  const bool stays =
+      (!ends_run && plain.horizon && plain.direction == Direction::maximum) || std::isinf(payoff);
   StateId end = stays ? state : StateId();
   const auto fallback = [&] {
     if (!end.exists()) {
@@ -85,7 +87,7 @@ void Hedged::add_state(const Objective& plain, StateId state, double payoff) {
   for (const ChoiceId choice : plain.mdp.choices(state)) {
     const ChoiceId row = plain.model_choice[choice];
     // Such a state loops only for want of knowing better, unless runs make a habit of ending there.
-    const bool is_blank = !row.exists() && !plain.settled[state] &&
+    const bool is_blank = !row.exists() && !plain.settled[state] && plain.model_state[state].exists() &&
                           has_untried_input(plain.model_state[state]) &&
                           arrivals(hypothesis_, plain.model_state[state]) < thin_row_count;
     for (const std::size_t transition : plain.mdp.transitions(choice)) {

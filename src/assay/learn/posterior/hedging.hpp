@@ -12,6 +12,8 @@ struct Hedge {
   double anchor = 0;
   /// A random row with n samples falls back with this over the root of n, on top of all else.
   double caution = 0;
+  /// Whether a fallback ends the run even for a maximiser with a deadline, who otherwise just loses a step.
+  bool ends_run = false;
 };
 
 /// An objective on a hypothesis in which thin rows do not promise more than they have shown.
@@ -31,7 +33,7 @@ class Hedged {
 
  private:
   void weigh_edges(double caution);
-  void add_state(const Objective& plain, StateId state, double payoff);
+  void add_state(const Objective& plain, StateId state, double payoff, bool ends_run);
   void add_transition(StateId to, std::uint32_t edge, std::size_t entry);
   bool has_untried_input(StateId state) const;
   std::size_t certainty() const { return hypothesis_.edges.size() + hypothesis_.rows.size(); }

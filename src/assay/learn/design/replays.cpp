@@ -1,0 +1,144 @@
+#include "assay/learn/design/replays.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+
+#include "assay/model/alphabet.hpp"
+
+namespace assay {
+namespace {
+
+/// A run is read only as far as a replay has this chance to follow it, and for so many steps.
+constexpr double least_replay_chance = 0.01;
+constexpr std::size_t longest_replay = 200;
+/// An input that seems to leave the state as it is gets up to this many tries.
+constexpr std::size_t most_tries = 6;
+/// Random steps then show where the outcome led.
+constexpr std::size_t steps_after_replay = 4;
+/// The steps of one batch that an outcome is worth if it is rare and was seen once.
+constexpr double steps_per_outcome = 300;
+/// An outcome that its row often gives is left nearly no weight.
+constexpr double rarity_power = 4;
+/// Replays start with the credit of having recurred twice as often as so many expected times.
+constexpr double prior_recurrences = 1;
+/// The share of their steps that they keep when they do not pay.
+constexpr double least_credit = 0.1;
+/// What is kept of their record from one batch to the next.
+constexpr double record_kept = 0.95;
+
+/// One of the times that an edge was taken.
+struct Occasion {
+  std::size_t run = 0;
+  std::size_t step = 0;
+  double chance = 0;  ///< Of the outputs before it, given the inputs.
+};
+
+/// By edge, drawn in favour of those that are quick to repeat.
+std::vector<Occasion> draw_occasions(const Hypothesis& hypothesis, const RunStore& runs, Random& random) {
+  std::vector<Occasion> occasions(hypothesis.edges.size());
+  std::vector<double> total_ease(occasions.size());
+  for (std::size_t index = 0; index < runs.run_count(); ++index) {
+    const RunView run = runs[index];
+    const std::size_t length = std::min(run.steps.size(), longest_replay);
+    StateId state = hypothesis.find_start(run.initial)->to;
+    double chance = 1;
+    for (std::size_t at = 0; at < length && chance > least_replay_chance; ++at) {
+      if (run.steps[at].output == disabled_output) continue;
+      const Hypothesis::Edge* edge = hypothesis.find_edge(state, run.steps[at]);
+      if (edge == nullptr) break;
+      const std::size_t id = edge - hypothesis.edges.data();
+      const double ease = chance / static_cast<double>((at + 2) * (at + 2));
+      total_ease[id] += ease;
+      if (random.chance(ease / total_ease[id])) occasions[id] = {index, at, chance};
+      chance *= static_cast<double>(edge->count) / hypothesis.row(state, run.steps[at].input).total;
+      state = edge->to;
+    }
+  }
+  return occasions;
+}
+
+/// The steps of `run` before `end`, less some of their cycles. Replays that still work are then shorter, and
+/// so the likelier to be replayed in turn.
+std::vector<Step> shortened(const Hypothesis& hypothesis, RunView run, std::size_t end, Random& random) {
+  std::vector<Step> steps;
+  std::vector<StateId> states{hypothesis.find_start(run.initial)->to};
+  for (const Step step : run.steps.first(end)) {
+    if (step.output == disabled_output) continue;
+    steps.push_back(step);
+    states.push_back(hypothesis.find_edge(states.back(), step)->to);
+  }
+  const double skipping = random.uniform();
+  std::vector<Step> way;
+  for (std::size_t at = 0; at < steps.size();) {
+    const std::size_t again =
+        std::ranges::find(states | std::views::drop(at + 1), states[at]) - states.begin();
+    if (again < states.size() && random.chance(skipping)) {
+      at = again;
+    } else {
+      way.push_back(steps[at++]);
+    }
+  }
+  return way;
+}
+
+}  // namespace
+
+std::vector<std::vector<InputId>> Replays::plan(const Hypothesis& hypothesis, const RunStore& runs,
+                                                std::span<const double> interest, double steps,
+                                                Random& random) {
+  judge(runs);
+  const std::vector<Occasion> occasions = draw_occasions(hypothesis, runs, random);
+  std::vector<double> cumulative;
+  std::vector<std::size_t> row_of;
+  double total = 0;
+  for (std::size_t row = 0; row < hypothesis.rows.size(); ++row) {
+    for (const std::size_t edge : hypothesis.rows[row].edge_indices()) {
+      const double count = hypothesis.edges[edge].count;
+      const double rarity = std::pow(1 - count / hypothesis.rows[row].total, rarity_power) / count;
+      cumulative.push_back(total += rarity * occasions[edge].chance * interest[edge]);
+      row_of.push_back(row);
+    }
+  }
+  if (total == 0) return {};
+  const double excess = (recurred_ - expected_ + prior_recurrences) / (expected_ + prior_recurrences);
+  steps = std::min(steps, steps_per_outcome * total) * std::clamp(excess, least_credit, 1.0);
+
+  std::vector<std::vector<InputId>> scripts;
+  while (steps > 0) {
+    const std::size_t edge =
+        std::ranges::upper_bound(cumulative, random.uniform() * total) - cumulative.begin();
+    const Hypothesis::Row& row = hypothesis.rows[row_of[edge]];
+    Aim aim{shortened(hypothesis, runs[occasions[edge].run], occasions[edge].step, random),
+            {hypothesis.input_of(row_of[edge]), hypothesis.edges[edge].output},
+            static_cast<double>(hypothesis.edges[edge].count) / row.total};
+    const bool loops = std::ranges::max(hypothesis.edges_of(row), {}, &Hypothesis::Edge::count).to ==
+                       hypothesis.state_of(row_of[edge]);
+    auto inputs = aim.way | std::views::transform(&Step::input) | std::ranges::to<std::vector>();
+    inputs.insert(inputs.end(), loops ? 1 + random.below(most_tries) : 1, aim.step.input);
+    for (std::size_t step = 0; step < steps_after_replay; ++step)
+      inputs.emplace_back(random.below(hypothesis.input_count));
+    if (!random.chance(steps / (inputs.size() + 1))) break;
+    steps -= inputs.size() + 1;
+    pending_.emplace(inputs, std::move(aim));
+    scripts.push_back(std::move(inputs));
+  }
+  return scripts;
+}
+
+void Replays::judge(const RunStore& runs) {
+  recurred_ *= record_kept;
+  expected_ *= record_kept;
+  for (; runs_judged_ < runs.run_count(); ++runs_judged_) {
+    const std::span<const Step> steps = runs[runs_judged_].steps;
+    const auto played =
+        pending_.extract(steps | std::views::transform(&Step::input) | std::ranges::to<std::vector>());
+    if (!played) continue;
+    const Aim& aim = played.mapped();
+    if (!std::ranges::equal(steps.first(aim.way.size()), aim.way)) continue;
+    expected_ += aim.chance;
+    recurred_ += steps[aim.way.size()] == aim.step ? 1 : 0;
+  }
+}
+
+}  // namespace assay
