@@ -1,5 +1,8 @@
 """`assay learn` on simulated systems whose values are known in closed form."""
 
+from math import comb
+from statistics import mean
+
 import pytest
 
 # Each try is lost with 0.3, and the sender gives up after three losses. A pause may make it forget them.
@@ -26,6 +29,42 @@ def lock(digits):
         else:
             lines += [f's{at} -> open [label="{digit}:0.6"];', f's{at} -> s0 [label="{digit}:0.4"];']
     return "\n".join([*lines, '__start0 [label=""];', "__start0 -> s0;", "}"])
+
+
+def stages(count, chance, *, restarts=False):
+    """A job whose progress is random and shows in no output."""
+    lines = ["digraph job {", f's{count} [label="done"];', f's{count} -> s{count} [label="work:1"];']
+    for at in range(count):
+        lines += [f's{at} [label="busy"];', f's{at} -> s{at + 1} [label="work:{chance}"];']
+        lines.append(f's{at} -> s{at} [label="work:{1 - chance:.6g}"];')
+        lines += [f's{at} -> s0 [label="restart:1"];'] * restarts
+    return "\n".join([*lines, "__start0 -> s0;", "}"])
+
+
+def at_least(successes, trials, chance):
+    return sum(
+        comb(trials, k) * chance**k * (1 - chance) ** (trials - k) for k in range(successes, trials + 1)
+    )
+
+
+def handshake(secret, inputs):
+    """Quiet until the secret has been sent, amid any other inputs. Then the first input fails with 0.2."""
+    lines = ["digraph handshake {", 'failed [label="failed"];']
+    for at in range(len(secret) + 1):
+        lines.append(f's{at} [label="quiet"];')
+        for key in inputs:
+            if at == len(secret) and key == inputs[0]:
+                lines += [f's{at} -> failed [label="{key}:0.2"];', f's{at} -> s{at} [label="{key}:0.8"];']
+            else:
+                to = at + 1 if key == secret[at : at + 1] else 0 if key in inputs[-3:] else at
+                lines.append(f's{at} -> s{to} [label="{key}:1"];')
+    lines += [f'failed -> s0 [label="{key}:1"];' for key in inputs]
+    return "\n".join([*lines, "__start0 -> s0;", "}"])
+
+
+def results(assay, path, text, budget, seeds):
+    words = ["--simulate", path, "--budget", budget, "--labels", text.split('"')[1], "-p", text]
+    return [assay.json("learn", *words, "--seed", seed)["results"][0] for seed in range(seeds)]
 
 
 @pytest.fixture
@@ -74,6 +113,35 @@ def test_planning_opens_a_lock_that_random_inputs_do_not(assay, tmp_path):
     blind = assay.json(*words, "--design", "random")["results"][0]
     assert blind["value"] == 0
     assert blind["upper"] > 0
+
+
+@pytest.mark.parametrize(
+    ("text", "truth"),
+    [
+        ('Pmax=? [ F<=14 "done" ]', at_least(7, 14, 0.4)),
+        ('Pmin=? [ G<=24 !"done" ]', 1 - at_least(7, 24, 0.4)),
+    ],
+)
+def test_the_strategys_own_runs_correct_for_hidden_progress(assay, tmp_path, text, truth):
+    path = tmp_path / "job.dot"
+    path.write_text(stages(7, 0.4))
+    found = results(assay, path, text, 15_000, 10)
+    assert sum(result["lower"] <= truth <= result["upper"] for result in found) >= 9
+    assert mean(result["value"] for result in found) == pytest.approx(truth, abs=0.015)
+
+
+def test_runs_on_few_inputs_find_a_goal_that_another_input_keeps_away(assay, tmp_path):
+    path = tmp_path / "job.dot"
+    path.write_text(stages(18, 0.9, restarts=True))
+    for result in results(assay, path, 'Pmax=? [ F<=20 "done" ]', 15_000, 3):
+        assert result["value"] == pytest.approx(at_least(18, 20, 0.9), abs=0.12)
+
+
+def test_replays_find_the_way_back_to_a_rare_failure(assay, tmp_path):
+    path = tmp_path / "handshake.dot"
+    path.write_text(handshake("db", "abcdefghij"))
+    found = results(assay, path, 'Pmax=? [ F<=8 "failed" ]', 6000, 10)
+    assert sum(abs(result["value"] - (1 - 0.8**6)) < 0.15 for result in found) >= 8
 
 
 def test_a_seed_gives_one_result(assay, sender):

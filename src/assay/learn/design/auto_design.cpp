@@ -19,10 +19,11 @@ constexpr double strategy_share = 0.25;
 constexpr double variance_share = 0.3;
 /// Where the whole budget goes to learning, the strategies' share grows from the first of these to the
 /// second: what is explored late can no longer be put to use, and the last strategies are the ones to test.
-constexpr double first_strategy_share = 0.1;
-constexpr double last_strategy_share = 0.6;
-constexpr double most_replay_share = 0.35;
-constexpr double least_exploring_share = 0.1;
+constexpr double first_strategy_share = 0.2;
+constexpr double last_strategy_share = 0.75;
+/// Shares that add up to more than 1 make the batch larger.
+constexpr double most_replay_share = 0.55;
+constexpr double least_exploring_share = 0.05;
 /// An outcome that settles a query as its best strategy would like is worth this many replays of another.
 constexpr double goal_interest = 5;
 /// This much of the share of a goal that was never seen goes to runs on a few of the inputs.
@@ -34,8 +35,9 @@ constexpr double swarm_growth = 0.7;
 constexpr double steps_per_run_step = 1000;
 constexpr double least_mean_run = 6;
 
-/// Posterior draws for each query and batch.
-constexpr int draws = 3;
+/// Posterior draws for each query and batch; more where the strategies take much of it.
+constexpr std::size_t draws = 3;
+constexpr std::size_t learning_draws = 6;
 /// Jeffreys's prior, on the outcomes that a row has shown.
 constexpr double pseudocount = 0.5;
 /// Strategies need not be exact.
@@ -94,7 +96,7 @@ class Batch {
 
   /// Returns the share of the batch that it took.
   double aim_at(const Questions& questions) {
-    std::vector<std::vector<double>> drawn(draws);
+    std::vector<std::vector<double>> drawn(size_.spent ? learning_draws : draws);
     for (std::vector<double>& chances : drawn) chances = draw_probabilities(hypothesis_, random_);
     Wants wants = wanting_nothing(hypothesis_, 2);
     const double share =
@@ -165,9 +167,9 @@ class Batch {
       const Influence found = influence(hypothesis_, objective, solution);
       // The goal has not been seen, or the reset decides it.
       if (found.steps == 1) continue;
-      add(strategy_of(hypothesis_, alphabet_, objective, solution), found.steps, share / draws);
-      taken += share / draws;
-      variance += total_variance(hypothesis_, found) / draws;
+      add(strategy_of(hypothesis_, alphabet_, objective, solution), found.steps, share / drawn.size());
+      taken += share / drawn.size();
+      variance += total_variance(hypothesis_, found) / drawn.size();
       scale = std::max(scale, property_value(objective, solution).lower);
       for (std::size_t row = 0; row < by_row.size(); ++row) by_row[row] += found.variance[row];
     }

@@ -15,7 +15,7 @@ constexpr std::size_t longest_replay = 200;
 /// An input that seems to leave the state as it is gets up to this many tries.
 constexpr std::size_t most_tries = 6;
 /// Random steps then show where the outcome led.
-constexpr std::size_t steps_after_replay = 4;
+constexpr std::size_t steps_after_replay = 8;
 /// The steps of one batch that an outcome is worth if it is rare and was seen once.
 constexpr double steps_per_outcome = 300;
 /// An outcome that its row often gives is left nearly no weight.
@@ -23,7 +23,7 @@ constexpr double rarity_power = 4;
 /// Replays start with the credit of having recurred twice as often as so many expected times.
 constexpr double prior_recurrences = 1;
 /// The share of their steps that they keep when they do not pay.
-constexpr double least_credit = 0.1;
+constexpr double least_credit = 0.05;
 /// What is kept of their record from one batch to the next.
 constexpr double record_kept = 0.95;
 
@@ -48,7 +48,7 @@ std::vector<Occasion> draw_occasions(const Hypothesis& hypothesis, const RunStor
       const Hypothesis::Edge* edge = hypothesis.find_edge(state, run.steps[at]);
       if (edge == nullptr) break;
       const std::size_t id = edge - hypothesis.edges.data();
-      const double ease = chance / static_cast<double>((at + 2) * (at + 2));
+      const double ease = chance / static_cast<double>((at + 2) * (at + 2) * (at + 2));
       total_ease[id] += ease;
       if (random.chance(ease / total_ease[id])) occasions[id] = {index, at, chance};
       chance *= static_cast<double>(edge->count) / hypothesis.row(state, run.steps[at].input).total;
@@ -68,7 +68,7 @@ std::vector<Step> shortened(const Hypothesis& hypothesis, RunView run, std::size
     steps.push_back(step);
     states.push_back(hypothesis.find_edge(states.back(), step)->to);
   }
-  const double skipping = random.uniform();
+  const double skipping = std::pow(random.uniform(), 1.5);
   std::vector<Step> way;
   for (std::size_t at = 0; at < steps.size();) {
     const std::size_t again =
