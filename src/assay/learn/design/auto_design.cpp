@@ -23,7 +23,10 @@ constexpr double first_strategy_share = 0.2;
 constexpr double last_strategy_share = 0.75;
 /// Shares that add up to more than 1 make the batch larger.
 constexpr double most_replay_share = 0.55;
+/// Exploring keeps the first of these shares, and up to the second to give each untried row so many steps.
 constexpr double least_exploring_share = 0.05;
+constexpr double most_untried_share = 0.6;
+constexpr double steps_per_untried_row = 100;
 /// An outcome that settles a query as its best strategy would like is worth this many replays of another.
 constexpr double goal_interest = 5;
 /// This much of the share of a goal that was never seen goes to runs on a few of the inputs.
@@ -235,7 +238,10 @@ class AutoDesign final : public Design {
     const double aimed = questions_.queries.empty() ? 0 : batch.aim_at(questions_);
     if (size.spent) {
       const double replayed = batch.replay(replays_);
-      batch.explore(std::max(1 - aimed - replayed - batch.swarm(), least_exploring_share));
+      const double untried = std::ranges::count_if(learner.hypothesis().rows, &Hypothesis::Row::is_untried);
+      const double needed = std::clamp(untried * steps_per_untried_row / (size.steps + 1),
+                                       least_exploring_share, most_untried_share);
+      batch.explore(std::max(1 - aimed - replayed - batch.swarm(), needed));
       std::vector<Experiment> experiments = std::move(batch).finish({});
       // The numbers of runs are rounded at random, and an empty batch would end the campaign.
       return experiments.empty() ? random_->plan(learner, size, random) : experiments;

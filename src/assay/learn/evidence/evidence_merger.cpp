@@ -101,6 +101,7 @@ class EvidenceMerger final : public Merger {
 
   void wind_up() override {
     if (search_) search_->wind_up();
+    if (restarts_ == Restarts::while_they_pay) next_restart_ = SIZE_MAX;
   }
 
  private:
