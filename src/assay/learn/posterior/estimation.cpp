@@ -20,9 +20,11 @@ constexpr double bias_allowance = 2;
 constexpr double error_allowance = 1.2;
 /// Enough to break near-ties in favour of rows with more samples.
 constexpr double caution = 0.5;
-/// The prior odds that merged states bias a value, and the variance of that bias, in units of the sampling
-/// variance: the learner would have split states that differ by much more.
-constexpr double biased_odds = 0.2;
+/// The odds given to a bias from merged states grow, up to the second of these, the less precision it costs
+/// to go by the runs alone.
+constexpr double biased_odds = 0.7;
+constexpr double most_biased_odds = 3;
+/// The variance of that bias, in units of the sampling variance: states that differ by much more get split.
 constexpr double bias_variance = 9;
 /// The runs and the hypothesis are never taken to agree more closely than this share of the variance.
 constexpr double least_noise = 0.04;
@@ -118,18 +120,19 @@ double sure_value(const Hypothesis& hypothesis, const RowDraws& rows, const Obje
 /// 0 if there is only one strategy.
 ValueEstimate following_runs(ValueEstimate estimate, double modelled, const Residual& residual, double sign,
                              double confidence) {
-  if (residual.variance == 0) return estimate;
+  if (residual.shared_variance == 0) return estimate;
   const double gap = residual.mean - residual.expected;
   const double noise =
       std::max(residual.variance - residual.shared_variance, 0.0) + least_noise * residual.variance;
   const double signal = 1 - noise / (noise + bias_variance * residual.shared_variance);
-  const double odds_against = std::exp(-signal * gap * gap / noise / 2) / std::sqrt(1 - signal) / biased_odds;
+  const double prior_odds = std::min(biased_odds * residual.shared_variance / noise, most_biased_odds);
+  const double odds_against = std::exp(-signal * gap * gap / noise / 2) / std::sqrt(1 - signal) / prior_odds;
   const double biased = 1 / (1 + odds_against);
   const double pull = biased * signal;
   const double variance =
       residual.shared_variance + pull * noise + biased * (1 - biased) * std::pow(signal * gap, 2);
   const double reach = error_allowance * normal_reach(confidence) * std::sqrt(variance);
-  const double value = std::lerp(estimate.value, modelled + residual.mean, pull);
+  const double value = std::lerp(estimate.value, modelled + gap, pull);
   ValueEstimate moved{value, std::min(std::lerp(estimate.lower, value - reach, pull), value - reach),
                       std::max(std::lerp(estimate.upper, value + reach, pull), value + reach)};
   // A hypothesis that overrates its best strategy may underrate another as much.
