@@ -1,7 +1,9 @@
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "assay/blackbox/constants.hpp"
+#include "assay/blackbox/search/closed_walks.hpp"
 #include "assay/blackbox/search/cycles.hpp"
 #include "assay/blackbox/search/hunt.hpp"
 #include "blackbox/recorded.hpp"
@@ -121,6 +123,31 @@ TEST_F(Search, CyclesAreMissingUntilRunsHaveKeptThemUp) {
   EXPECT_FALSE(lacks(1, InputId(1)));
   EXPECT_FALSE(lacks(2, InputId(0)));
   EXPECT_EQ(coverage().input_steps, 40);
+}
+
+TEST_F(Search, ClosedWalksOfOneStateAreItsNecklaces) {
+  add_quiet("abcd");
+  const ProductMdp product = merged(property);
+  std::vector<int> by_length(5);
+  for (const Cycle& cycle : closed_walks(product, Routes(product), 100)) ++by_length.at(cycle.word.size());
+  // Of n inputs, C(n, k) (k - 1)! rings have k different ones.
+  EXPECT_EQ(by_length, (std::vector{0, 0, 0, 8, 6}));
+}
+
+TEST_F(Search, BurstsHaveEveryOtherInputBeforeThemAndEveryTwoAfter) {
+  add_quiet("abcd");
+  const ProductMdp product = merged(property);
+  std::set<std::vector<InputId>> before;
+  std::set<std::vector<InputId>> after;
+  for (const Cycle& cycle :
+       cover_cycles(product, Routes(product), Paths(product, learner.runs()), limit, {}).missing) {
+    if (cycle.kind != Cycle::Kind::burst) continue;
+    EXPECT_LE(cycle.steps + cycle.probes + (cycle.before.exists() ? 1 : 0), limit.hard);
+    if (cycle.before.exists()) before.insert({cycle.before, cycle.word[0]});
+    after.insert({cycle.word[0], cycle.after[0], cycle.after[1]});
+  }
+  EXPECT_EQ(before.size(), 4 * 3);
+  EXPECT_EQ(after.size(), 4 * 3 * 3);
 }
 
 }  // namespace

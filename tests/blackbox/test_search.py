@@ -11,9 +11,8 @@ sys.path.insert(0, str(Path(__file__).parents[2] / "benchmarks"))
 from bugs import BUGS
 from secretive import dot, twins_of
 
-# The calibration table shows how often the others are missed.
-HARD_BUGS = ("leak over three calls", "handshake", "counter that wraps", "stale read")
-FOUND_BUGS = [kind for kind in BUGS if kind not in HARD_BUGS]
+# The calibration table shows how often that one is missed.
+FOUND_BUGS = [kind for kind in BUGS if kind != "stale read"]
 
 
 def lock(tmp_path, word, inputs="abc", bad="fault"):
@@ -63,7 +62,7 @@ def test_an_everyday_bug_is_found_and_its_strategy_replays(assay, tmp_path, kind
         if result.get("basis") == "reproduced":
             replayed = assay.json("replay", saved, "--simulate", system, "-p", prop, "--runs", 1000)
             assert replayed["results"][0]["verdict"] == "fails"
-    assert verdicts.count("fails") >= 2
+    assert verdicts == ["fails"] * 3
 
 
 def test_a_sure_fault_is_told_in_its_shortest_inputs(assay, tmp_path):
@@ -172,3 +171,23 @@ def test_winnings_do_not_carry_over_to_another_constant(assay, tmp_path):
 def test_winnings_do_not_carry_over_to_another_reward(assay, tmp_path):
     words = [quiet(tmp_path), "R<=10 [ C<=4 ]", "--log", tmp_path / "runs.csv", "--reward"]
     assert [verify(assay, *words, reward)["verdict"] for reward in ("ok=5", "fault=5")] == ["fails", "holds"]
+
+
+def test_a_quick_verdict_waits_for_a_label_to_show(assay, tmp_path):
+    system = tmp_path / "link.dot"
+    system.write_text(dot(["send"], ("ok", 0), lambda *_: [(0.02, "lost", 0), (0.98, "ok", 0)]))
+    for seed in range(5):
+        found = assay.json("verify", "--simulate", system, "-p", 'P<=0.9 [ X "lost" ]', "--seed", seed)
+        assert found["results"][0]["verdict"] == "holds"
+
+
+def test_a_long_streak_of_an_output_is_waited_for(assay, tmp_path):
+    def step(_, failures, name):
+        if name == "health":
+            return [(1, "up", failures)]
+        return [(0.23, "fault" if failures == 4 else "fail", (failures + 1) % 5), (0.77, "ok", 0)]
+
+    system = tmp_path / "breaker.dot"
+    system.write_text(dot(["call", "health"], ("up", 0), step))
+    verdicts = [verify(assay, system, 'P<=0.1 [ F "fault" ]', "--seed", seed)["verdict"] for seed in range(4)]
+    assert verdicts == ["fails"] * 4

@@ -52,7 +52,7 @@ inline constexpr double least_search_steps = 14'000;
 inline constexpr double steps_per_cycle_kind = 6000;
 /// Ways round the model may be this long: a handshake, or a transaction.
 inline constexpr std::size_t longest_cycle = 6;
-/// Bursts, of which there are many, fill a counter of this size.
+/// Bursts, of which there are many, fill a counter of this size, and some twice that.
 inline constexpr std::uint32_t longest_burst = 64;
 /// Streaks of outputs are prolonged while one more of each would take at most this many steps in all.
 inline constexpr double steps_per_streak = 4000;

@@ -160,6 +160,11 @@ void Planner::add_test_runs(Batch& batch) {
   experiment.max_steps += steps_after;
   experiment.stakes = {{test_, evidence.bet.stake}};
   batch.runs.insert(batch.runs.end(), runs, experiment);
+  if (evidence.bet.stake == 0) return;
+  // The winning run is from this batch or one of the last few.
+  constexpr std::size_t kept = 4;
+  if (staked_.size() == kept) staked_.erase(staked_.begin());
+  staked_.push_back(experiment.strategy);
 }
 
 void Planner::add_alternative_runs(Batch& batch) {

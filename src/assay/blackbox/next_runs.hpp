@@ -40,6 +40,9 @@ class Planner {
   std::vector<Experiment> next_runs(const Record& record, const Evidence& evidence, const BatchSize& size,
                                     Random& random);
 
+  /// The strategies of the latest test runs with a stake, the newest last.
+  std::span<const std::shared_ptr<const Strategy>> staked_strategies() const { return staked_; }
+
  private:
   struct Batch;
   void add_test_runs(Batch& batch);
@@ -58,6 +61,7 @@ class Planner {
   /// What the last batch is expected to do. The next is planned before that one is observed.
   std::vector<Run> hunts_under_way_;
   std::vector<Cycle> cycles_under_way_;
+  std::vector<std::shared_ptr<const Strategy>> staked_;
 };
 
 /// The strategy of the test runs, going on for ever where the crossing consists in that.

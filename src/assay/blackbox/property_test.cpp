@@ -259,6 +259,16 @@ void PropertyTest::add_strategy(Result& result) const {
   Strategy strategy = script != nullptr ? strategy_of(is_exact ? script->shortest : script->inputs, alphabet,
                                                       last_outputs(script))
                                         : lasting_strategy(record(), *evidence_);
+  // The model has moved on since the bets. Its strategy may be untested, where an earlier one won them.
+  if (is_reproduced_ && script == nullptr) {
+    std::size_t most = 2 * tests_.wins_of(strategy, learner_.runs());
+    for (const auto& staked : planner_.staked_strategies()) {
+      if (const std::size_t wins = tests_.wins_of(*staked, learner_.runs()); wins > most) {
+        strategy = *staked;
+        most = wins;
+      }
+    }
+  }
   strategy.property = to_text(query_.compiled().node);
   strategy.rewards = query_.rewards().texts();
   const std::optional<std::size_t> example = script != nullptr ? script->example

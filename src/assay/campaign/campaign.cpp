@@ -19,6 +19,9 @@ constexpr milliseconds poll_interval{100};
 /// Labels are first looked for after this many steps, or after a tenth of the budget if that is sooner: late
 /// enough for common labels to have shown, and early enough to save the rest.
 constexpr std::size_t steps_before_label_warning = 1000;
+/// A verdict can take so few runs that a label has had no chance to show. It is called misspelt only after
+/// these.
+constexpr std::size_t steps_to_show_labels = 3 * steps_before_label_warning;
 /// Runs differ in length, so a batch needs more than one for each instance to keep them all busy.
 constexpr std::size_t runs_per_instance = 2;
 /// Instances that have shown next to no luck may all have had the same. Each then makes as many runs as the
@@ -100,6 +103,11 @@ void Campaign::experiment(Runner& runner) {
       if (batch.empty() && new_runs_ == planned_runs_) {
         if (passes_the_lead()) continue;
         batch = needs_more_luck(instances) ? last_batch_ : setup_.follow_up();
+        if (batch.empty() && new_steps_ < steps_to_show_labels && budget_left() > 0 &&
+            !watch_.unseen().empty()) {
+          batch = last_batch_;
+          for (Experiment& experiment : batch) experiment.stakes.clear();
+        }
         if (batch.empty()) break;
       }
       prepare(batch, instances, random);
@@ -149,7 +157,7 @@ bool Campaign::needs_more_luck(std::size_t instances) {
 }
 
 void Campaign::prepare(std::vector<Experiment>& batch, std::size_t instances, Random& random) {
-  if (instances > 1 && !batch.empty()) last_batch_ = batch;
+  if ((instances > 1 || new_steps_ < steps_to_show_labels) && !batch.empty()) last_batch_ = batch;
   const std::size_t usual_cost =
       new_runs_ == 0 ? budget_left() : static_cast<std::size_t>(new_cost_ / static_cast<double>(new_runs_));
   const std::size_t pending_cost = std::min(budget_left(), usual_cost * (planned_runs_ - new_runs_));

@@ -134,6 +134,12 @@ void TestRuns::add(std::optional<std::size_t> run, Bounds gain, double stake, do
   if (std::isfinite(scale_.range().lower)) witnessed_.settle(stake, gain.lower - scale_.threshold());
 }
 
+std::size_t TestRuns::wins_of(const Strategy& strategy, const RunStore& runs) const {
+  return std::ranges::count_if(std::span(runs_).subspan(first_recent()), [&](const Tested& run) {
+    return run.index && scale_.is_crossed_by(run.gain.lower) && could_make(strategy, runs[*run.index]);
+  });
+}
+
 std::optional<std::size_t> TestRuns::best_run(const Strategy& strategy, const RunStore& runs) const {
   std::optional<std::size_t> best;
   std::pair<double, std::ptrdiff_t> best_merit(scale_.range().lower, 0);

@@ -49,6 +49,8 @@ class TestRuns {
   const Wealth& witnessed() const { return witnessed_; }
   /// Whether the later runs cross the threshold on average by what the outputs alone show.
   bool outputs_cross() const;
+  /// How many of the later runs beyond the threshold `strategy` could have made.
+  std::size_t wins_of(const Strategy& strategy, const RunStore& runs) const;
   /// The shortest of the runs that showed the most, among those that `strategy` could have made.
   std::optional<std::size_t> best_run(const Strategy& strategy, const RunStore& runs) const;
 

@@ -131,7 +131,7 @@ class Cover {
         cycle.steps = std::min(room / 2 - 1, longest_burst * 2 / 3);
         cycle.after.assign(cycle.steps + 2, other(turn));
       } else {
-        cycle.steps = std::min(room - 4, longest_burst);
+        cycle.steps = std::min(room - 4, round > 0 && round % 2 == 0 ? 2 * longest_burst : longest_burst);
         if (round % 4 != 3) cycle.before = other(turn + round + 1);
         const std::size_t second = turn + (round == 0 ? 1 : round);
         cycle.after = {other(turn), other(second), other(second + 1 + round / others)};
