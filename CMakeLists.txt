@@ -17,7 +17,7 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=
 # Conda's compiler searches its own environment unasked, but clang-tidy must be told.
 list(REMOVE_ITEM CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES "$ENV{CONDA_PREFIX}/include")
 
-find_package(Boost CONFIG REQUIRED COMPONENTS graph process)
+find_package(Boost CONFIG REQUIRED COMPONENTS process)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(Eigen3 CONFIG REQUIRED)
 find_package(EXPAT REQUIRED)
@@ -46,7 +46,7 @@ add_library(assay::assay ALIAS assay)
 target_include_directories(assay PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
 target_compile_features(assay PUBLIC cxx_std_23)
 target_link_libraries(
-  assay PRIVATE Boost::graph Boost::process Eigen3::Eigen fmt::fmt hwy::hwy nlohmann_json::nlohmann_json
+  assay PRIVATE Boost::process Eigen3::Eigen fmt::fmt hwy::hwy nlohmann_json::nlohmann_json
                 PkgConfig::spot TBB::tbb Threads::Threads EXPAT::EXPAT ZLIB::ZLIB $<LINK_ONLY:simdjson::simdjson>)
 # One file uses simdjson, whose header is large and whose macros concern no other.
 set_source_files_properties(

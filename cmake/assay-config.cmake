@@ -1,6 +1,6 @@
 # The library is static, so a program that uses it links these too.
 include(CMakeFindDependencyMacro)
-find_dependency(Boost CONFIG COMPONENTS graph process)
+find_dependency(Boost CONFIG COMPONENTS process)
 find_dependency(Eigen3 CONFIG)
 find_dependency(EXPAT)
 find_dependency(fmt CONFIG)
