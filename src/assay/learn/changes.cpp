@@ -139,10 +139,16 @@ struct RowChange {
   Change::Rate after;
   const Tries* tries = nullptr;
 
-  /// Of shown changes the greatest comes first, as the other ways in only dilute its rates.
-  auto rank() const {
-    return std::tuple(is_shown, has_risen, is_shown ? std::abs(after.value() - before.value()) : margin);
+  /// Its size less what luck may have added, or one of many ways in would always beat the whole row.
+  double sure_size() const {
+    constexpr double deviations = 4;
+    const double pooled = Change::Rate{before.seen + after.seen, before.tries + after.tries}.value();
+    const double error = std::sqrt(pooled * (1 - pooled) * (1.0 / before.tries + 1.0 / after.tries));
+    return std::abs(after.value() - before.value()) - deviations * error;
   }
+
+  /// Of shown changes the greatest comes first, as the other ways in only dilute its rates.
+  auto rank() const { return std::tuple(is_shown, has_risen, is_shown ? sure_size() : margin); }
 };
 
 /// Keeps in `best` the clearest change that has been shown, or else the likeliest rise.
