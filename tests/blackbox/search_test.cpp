@@ -102,7 +102,7 @@ TEST_F(Search, CyclesAreMissingUntilRunsHaveKeptThemUp) {
   const auto coverage = [&] {
     const ProductMdp product = merged(property);
     return cover_cycles(product, Routes(product), Paths(product, learner.runs()), limit,
-                        {SIZE_MAX, SIZE_MAX});
+                        {{"swarm", {SIZE_MAX}}, {"burst", {SIZE_MAX}}});
   };
   const auto lacks = [&](std::size_t size, InputId first) {
     return std::ranges::any_of(coverage().missing, [&](const Cycle& cycle) {

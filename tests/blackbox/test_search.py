@@ -191,3 +191,43 @@ def test_a_long_streak_of_an_output_is_waited_for(assay, tmp_path):
     system.write_text(dot(["call", "health"], ("up", 0), step))
     verdicts = [verify(assay, system, 'P<=0.1 [ F "fault" ]', "--seed", seed)["verdict"] for seed in range(4)]
     assert verdicts == ["fails"] * 4
+
+
+def test_the_search_ends_where_a_streak_or_a_cycle_cannot_be_kept_up(assay, tmp_path):
+    def connect(_, is_up, name):
+        return [(1, "up", True)] if is_up else [(0.6, "up", True), (0.4, "down", False)]
+
+    def sometimes_busy(_, is_busy, name):
+        return [] if is_busy and name == "b" else [(0.1, "ok", True), (0.9, "ok", False)]
+
+    for step in connect, sometimes_busy:
+        system = tmp_path / "system.dot"
+        system.write_text(dot(["a", "b"], ("down", False), step))
+        assert verify(assay, system, within(100))["verdict"] == "holds"
+
+
+def test_sequences_are_tried_in_a_state_that_few_runs_reach(assay, tmp_path):
+    def step(_, latest, name):
+        if latest is None:
+            return [(0.1, "spare", ""), (0.9, "done", "over")]
+        if latest == "over":
+            return [(1, "done", latest)]
+        return [(1, "fault" if latest + name == "bca" else "spare", (latest + name)[-2:])]
+
+    system = tmp_path / "spare.dot"
+    system.write_text(dot(list("abcd"), ("ok", None), step))
+    assert [verify(assay, system, within(4), "--seed", seed)["verdict"] for seed in range(3)] == ["fails"] * 3
+
+
+def test_one_hidden_coin_is_not_taken_for_a_risk_at_every_step(assay, tmp_path):
+    def step(_, latest, name):
+        if latest is None:
+            return [(0.15, "ok", ""), (0.85, "ok", "sound")]
+        if latest == "sound":
+            return [(1, "ok", latest)]
+        return [(1, "fault" if latest + name == "bca" else "ok", (latest + name)[-2:])]
+
+    system = tmp_path / "coin.dot"
+    system.write_text(dot(list("abcd"), ("ok", None), step))
+    results = [verify(assay, system, within(100), "--seed", seed) for seed in range(6)]
+    assert sum(result["lower"] <= 0.15 <= result["upper"] for result in results) >= 5

@@ -45,6 +45,8 @@ inline constexpr double most_sequences = 20'000;
 inline constexpr double tries_per_sequence = 2;
 /// A state or a sequence that fewer runs than this get through is left to the tests of its rows.
 inline constexpr double least_reach = 0.2;
+/// Unless they could cross the threshold, and waiting for them all takes no more steps than this.
+inline constexpr double most_steps_for_luck = 30'000;
 /// The steps of the search beside its cycles. With those, they show a fault of one step in 2,000 on one of
 /// two inputs 49 times in 50.
 inline constexpr double least_search_steps = 14'000;

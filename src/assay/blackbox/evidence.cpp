@@ -180,7 +180,7 @@ Coverage::Coverage(const Record& record, const RefinedHypothesis& model)
   const RunLimit limit = run_limit(record.query, record.terms);
   sequences.count(model.paths);
   sequences.open_shortest();
-  cycles = cover_cycles(model.product, routes, model.paths, limit, record.scheduled);
+  cycles = cover_cycles(model.product, routes, model.paths, limit, record.cycles);
   if (!record.terms.has_system || !record.options.aims || record.options.depth == 0) cycles.missing.clear();
   // Where every reset decides the formula, there is nothing to search.
   if (routes.order.empty()) return;

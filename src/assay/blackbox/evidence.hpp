@@ -34,7 +34,7 @@ struct Record {
   const TestRuns& tests;
   const Replays& replays;
   double search_steps = 0;
-  Scheduled scheduled;
+  AttemptsByName cycles;
 };
 
 RunLimit run_limit(const Query& query, const Terms& terms);

@@ -190,8 +190,7 @@ void Planner::add_cycles(Batch& batch) {
        batch.cycles.pop_back()) {
     const Cycle& cycle = cycles_under_way_.emplace_back(batch.cycles.back());
     std::vector<Stake>& stakes = add(monotony.cycle(cycle)).stakes;
-    if (cycle.kind == Cycle::Kind::swarm || cycle.kind == Cycle::Kind::burst)
-      stakes.push_back({scheduled_test(search_, cycle.kind)});
+    stakes.push_back({cycle_prefix(search_) + name_of(cycle, product)});
     // The steps that the search must take in all are for variety, so only swarms count among them.
     if (cycle.kind == Cycle::Kind::swarm) stakes.push_back({search_});
   }

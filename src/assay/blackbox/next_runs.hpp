@@ -19,9 +19,9 @@ struct Shares {
   double exploring = 0;
 };
 
-/// Stakes on it mark the swarms or the bursts of a search.
-inline std::string scheduled_test(const std::string& search, Cycle::Kind kind) {
-  return search + (kind == Cycle::Kind::swarm ? " | swarm" : " | burst");
+/// A stake on this and a cycle's name marks an attempt at it.
+inline std::string cycle_prefix(const std::string& search) {
+  return search + " | ";
 }
 
 /// Shares each batch among whatever the argument on one property still lacks.

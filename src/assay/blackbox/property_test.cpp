@@ -47,8 +47,8 @@ PropertyTest::PropertyTest(const Query& query, const Terms& terms, SearchOptions
       planner_(test_, search_, learner, explorer) {}
 
 Record PropertyTest::record() const {
-  return {query_, terms_,   options_,      learner_.alphabet(), learner_.runs(),
-          tests_, replays_, search_steps_, scheduled_};
+  return {query_,   terms_,        options_, learner_.alphabet(), learner_.runs(), tests_,
+          replays_, search_steps_, cycles_};
 }
 
 bool PropertyTest::is_trivial() const {
@@ -72,8 +72,13 @@ void PropertyTest::observe(std::span<const Stake> stakes) {
     return;
   }
   if (stake_on(search_, stakes) != nullptr) search_steps_ += static_cast<double>(run.steps.size() + 1);
-  if (stake_on(scheduled_test(search_, Cycle::Kind::swarm), stakes) != nullptr) ++scheduled_.swarms;
-  if (stake_on(scheduled_test(search_, Cycle::Kind::burst), stakes) != nullptr) ++scheduled_.bursts;
+  const std::string prefix = cycle_prefix(search_);
+  for (const Stake& stake : stakes) {
+    if (!stake.test.starts_with(prefix)) continue;
+    Attempts& attempts = cycles_[stake.test.substr(prefix.size())];
+    ++attempts.runs;
+    attempts.steps += static_cast<double>(run.steps.size() + 1);
+  }
   settle(stakes, index, judgement);
   if (scale_.threshold() == scale_.range().lower && scale_.is_crossed_by(judgement.gain.lower))
     reproduce(index);
@@ -203,6 +208,12 @@ Estimate PropertyTest::estimate_within(Bounds gains) const {
   double gain = evidence_->play.gain + evidence_->model.rounding.middle();
   if (shrinking_ || (is_reproduced_ && !evidence_->product().crosses()))
     gains = {threshold, scale_.range().upper};
+  // A model that takes one hidden coin for a risk at every step promises more than its own strategy gave.
+  if (const auto shown = tests_.shown_gain(terms_.confidence);
+      is_reproduced_ && shown && shown->upper < gains.lower) {
+    gain = shown->value;
+    gains = {shown->lower, scale_.range().upper};
+  }
   // The model has not caught up with a script, so the script's own runs say more.
   if (const Script* const script = replays_.leader(); shrinking_ && script->tries > 0) {
     const double least = scale_.range().lower;

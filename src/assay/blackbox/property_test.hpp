@@ -60,7 +60,7 @@ class PropertyTest {
   Replays replays_;
   Planner planner_;
   double search_steps_ = 0;
-  Scheduled scheduled_;
+  AttemptsByName cycles_;
   std::size_t bet_runs_ = 0;
   std::vector<Experiment> advice_;
 

@@ -184,7 +184,8 @@ Tried tried_in(const Record& record, const Evidence& evidence) {
               .pair_repeats = coverage.cycles.pair_steps};
   for (std::size_t run = 0; run < evidence.model.searched().paths.size(); ++run)
     tried.longest_run = std::max(tried.longest_run, evidence.model.searched().paths[run].size());
-  tried.depth = std::min<std::size_t>(coverage.depth(), tried.longest_run);
+  tried.depth =
+      std::min<std::size_t>({coverage.depth(), coverage.sequences.whole_length(), tried.longest_run});
   // A greater depth from fewer states says less.
   while (tried.depth > std::max(coverage.wanted_depth, 1U) &&
          coverage.sequences.origins(tried.depth) < coverage.sequences.origins(coverage.wanted_depth))

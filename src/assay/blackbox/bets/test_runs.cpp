@@ -6,6 +6,7 @@
 
 #include "assay/blackbox/constants.hpp"
 #include "assay/mdp/graph.hpp"
+#include "assay/stats/fixed_sample.hpp"
 
 namespace assay::blackbox {
 namespace {
@@ -132,6 +133,19 @@ void TestRuns::add(std::optional<std::size_t> run, Bounds gain, double stake, do
   runs_.push_back({run, stake, gain, expected});
   // Without a least gain no stake is safe, and nothing can be shown without the model.
   if (std::isfinite(scale_.range().lower)) witnessed_.settle(stake, gain.lower - scale_.threshold());
+}
+
+std::optional<Estimate> TestRuns::shown_gain(double confidence) const {
+  const auto [least, most] = scale_.range();
+  const std::size_t count = runs_.size() - first_recent();
+  if (count == 0 || !std::isfinite(most - least)) return std::nullopt;
+  double won = 0;
+  for (const Tested& run : std::span(runs_).subspan(first_recent()))
+    won += (run.gain.lower - least) / (most - least);
+  const auto wins = static_cast<std::size_t>(std::round(won));
+  const auto gain = [&](double share) { return least + share * (most - least); };
+  return Estimate{gain(won / static_cast<double>(count)), gain(least_probability(wins, count, confidence)),
+                  gain(1 - least_probability(count - wins, count, confidence))};
 }
 
 std::size_t TestRuns::wins_of(const Strategy& strategy, const RunStore& runs) const {

@@ -5,6 +5,7 @@
 
 #include "assay/blackbox/bets/judge.hpp"
 #include "assay/blackbox/model/play.hpp"
+#include "assay/campaign/findings.hpp"
 #include "assay/stats/betting.hpp"
 
 namespace assay::blackbox {
@@ -49,6 +50,8 @@ class TestRuns {
   const Wealth& witnessed() const { return witnessed_; }
   /// Whether the later runs cross the threshold on average by what the outputs alone show.
   bool outputs_cross() const;
+  /// What the later runs show of their strategy's gain by themselves, if gains have a range.
+  std::optional<Estimate> shown_gain(double confidence) const;
   /// How many of the later runs beyond the threshold `strategy` could have made.
   std::size_t wins_of(const Strategy& strategy, const RunStore& runs) const;
   /// The shortest of the runs that showed the most, among those that `strategy` could have made.

@@ -1,5 +1,7 @@
 #include "assay/blackbox/search/cycles.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
@@ -15,17 +17,22 @@ namespace {
 /// A cycle that was made once waits this many times as long for another run.
 constexpr double later_turn = 8;
 
+/// A cycle or the streaks are given up after this many times the steps that they should take.
+constexpr double patience = 5;
+
 class Cover {
  public:
-  Cover(const ProductMdp& product, const Routes& routes, const Paths& paths, RunLimit limit)
-      : product_(product),
+  Cover(const ProductMdp& product, const Routes& routes, const Paths& paths, RunLimit limit,
+        const AttemptsByName& made)
+      : made_(made),
+        product_(product),
         routes_(routes),
         paths_(paths),
         limit_(limit),
         inputs_(product.hypothesis.input_count),
         stretches_(product, paths) {}
 
-  CycleCoverage run(Scheduled made) && {
+  CycleCoverage run() && {
     const bool affords_pairs = inputs_ * inputs_ * least_stretch(2) <= 2 * steps_per_cycle_kind;
     Orbits singles;
     Orbits pairs;
@@ -40,9 +47,9 @@ class Cover {
     add(singles.elsewhere, 3);
     add(pairs.elsewhere, 0.5);
     add(closed_walks(product_, routes_, affordable_runs(steps_per_cycle_kind)), 1);
-    add_swarms(made.swarms);
+    add_swarms(attempts({.kind = Cycle::Kind::swarm}).runs);
     singles.from_reset.append_range(singles.elsewhere);
-    add_bursts(std::move(singles.from_reset), made.bursts);
+    add_bursts(std::move(singles.from_reset), attempts({.kind = Cycle::Kind::burst}).runs);
     if (missing_.empty()) add_streaks();
     for (auto& [turn, cycle] : missing_) coverage.missing.push_back(std::move(cycle));
     return coverage;
@@ -53,6 +60,11 @@ class Cover {
     std::vector<Cycle> from_reset;
     std::vector<Cycle> elsewhere;
   };
+
+  Attempts attempts(const Cycle& cycle) const {
+    const auto found = made_.find(name_of(cycle, product_));
+    return found == made_.end() ? Attempts() : found->second;
+  }
 
   /// More would each be too short to fill anything.
   std::size_t affordable_runs(double steps) const {
@@ -72,13 +84,19 @@ class Cover {
       if (cycle.steps == wanted && wanted >= least)
         repeated = std::min(repeated == 0 ? limit_.usual : repeated, std::max(done.first, 1U));
       spent += cycle.steps;
-      if (cycle.steps >= least && done.first < cycle.steps) {
+      // The system does not let it be kept up, whatever the model says.
+      if (attempts(cycle).steps >=
+          patience * (cycle.steps + routes_.steps_to(cycle.from) / routes_.to[cycle.from].chance))
+        continue;
+      // A run that came by this state on its own way was a few steps shorter.
+      const bool is_done = done.first >= (cycle.from == routes_.order.front() ? 1 : 0.9) * cycle.steps;
+      if (cycle.steps >= least && !is_done) {
         missing_.emplace(spent / weight, cycle);
         // Most counters are small, and a brief run finds those at a fraction of the cost.
         if (cycle.steps >= 5 * hidden_state_horizon && done.first < hidden_state_horizon)
           missing_.emplace(spent / weight * hidden_state_horizon / cycle.steps, cycle)->second.steps =
               hidden_state_horizon;
-      } else if (cycle.steps >= least && done.second < cycle.steps && cycle.probes > 1 &&
+      } else if (cycle.steps >= least && done.second < 0.9 * cycle.steps && cycle.probes > 1 &&
                  2 * cycle.steps <= share) {
         missing_.emplace(later_turn * spent / weight, cycle)->second.kind = Cycle::Kind::second;
       } else if (least_share > 0 && limit_.hard == limit_.usual) {
@@ -145,8 +163,9 @@ class Cover {
 
   void add_streaks() {
     for (const Streak& streak : open_streaks(product_, routes_, paths_)) {
-      Cycle cycle{streak.state, {streak.input}};
-      fit(cycle, limit_.usual);
+      Cycle cycle{.from = streak.state, .word = {streak.input}, .kind = Cycle::Kind::streak};
+      if (attempts(cycle).steps >= patience * steps_per_streak) return;
+      fit(cycle, streak.is_left ? 2 * (streak.longest + 1) : limit_.usual);
       if (2 * (streak.longest + 1) > cycle.steps) continue;
       // Enough runs for a batch, numbered so that none seems to be under way.
       for (std::size_t run = 0; run * cycle.steps < longest_search / 4; ++run)
@@ -220,6 +239,7 @@ class Cover {
     if (cycle.steps >= place) cycle.steps -= (cycle.steps - place) % cycle.word.size();
   }
 
+  const AttemptsByName& made_;
   const ProductMdp& product_;
   const Routes& routes_;
   const Paths& paths_;
@@ -231,6 +251,15 @@ class Cover {
 
 }  // namespace
 
+std::string name_of(const Cycle& cycle, const ProductMdp& product) {
+  if (cycle.kind == Cycle::Kind::swarm) return "swarm";
+  if (cycle.kind == Cycle::Kind::burst) return "burst";
+  if (cycle.kind == Cycle::Kind::streak) return "streak";
+  std::string name = fmt::format("cycle after {} of", product.depth[cycle.from]);
+  for (const InputId input : cycle.word) name += fmt::format(" {}", std::size_t{input});
+  return name;
+}
+
 double CycleCoverage::missing_steps() const {
   double steps = 0;
   for (const Cycle& cycle : missing) steps += cycle.steps;
@@ -238,8 +267,8 @@ double CycleCoverage::missing_steps() const {
 }
 
 CycleCoverage cover_cycles(const ProductMdp& product, const Routes& routes, const Paths& paths,
-                           RunLimit limit, Scheduled made) {
-  return routes.order.empty() ? CycleCoverage() : Cover(product, routes, paths, limit).run(made);
+                           RunLimit limit, const AttemptsByName& made) {
+  return routes.order.empty() ? CycleCoverage() : Cover(product, routes, paths, limit, made).run();
 }
 
 }  // namespace assay::blackbox

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <string>
 #include <vector>
 
 #include "assay/blackbox/search/routes.hpp"
@@ -15,6 +17,7 @@ struct Cycle {
     second,  ///< One probe may undo what another would show, so this run sends them in the opposite order.
     swarm,   ///< The word's inputs come in random order (Groce et al., 2012).
     burst,   ///< Between `before` and `after`.
+    streak,  ///< It waits for one output to come again and again.
   };
 
   StateId from;
@@ -25,18 +28,22 @@ struct Cycle {
   Kind kind = Kind::plain;
   InputId before;
   std::vector<InputId> after;  ///< A burst's probes.
-  std::size_t number = 0;      ///< Among the swarms or the bursts.
+  std::size_t number = 0;      ///< Among those of its name.
 
   bool is_like(const Cycle& other) const {
     return from == other.from && word == other.word && kind == other.kind && number == other.number;
   }
 };
 
-/// How many were made of the kinds that go by a schedule. The runs alone would not tell.
-struct Scheduled {
-  std::size_t swarms = 0;
-  std::size_t bursts = 0;
+/// What went into the cycles of one name, whether or not the system let them be kept up.
+struct Attempts {
+  std::size_t runs = 0;
+  double steps = 0;
 };
+using AttemptsByName = std::map<std::string, Attempts, std::less<>>;
+
+/// It outlasts the numbering of the states. All swarms have one, as have all bursts and all streaks.
+std::string name_of(const Cycle& cycle, const ProductMdp& product);
 
 struct CycleCoverage {
   /// Those most likely to show a fault for their steps come first.
@@ -56,6 +63,6 @@ struct CycleCoverage {
 /// - each input for a short while, between any others;
 /// - an input for as long as a streak of one of its outputs can be expected to grow.
 CycleCoverage cover_cycles(const ProductMdp& product, const Routes& routes, const Paths& paths,
-                           RunLimit limit, Scheduled made);
+                           RunLimit limit, const AttemptsByName& made);
 
 }  // namespace assay::blackbox

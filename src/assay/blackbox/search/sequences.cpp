@@ -13,7 +13,14 @@ Sequences::Sequences(const ProductMdp& product, const Routes& routes, RunLimit l
       routes_(routes),
       limit_(limit),
       depth_(depth),
-      inputs_(product.hypothesis.input_count) {
+      inputs_(product.hypothesis.input_count),
+      telling_chance_(
+          std::clamp(product.slack(product.best_gain) / product.span(), least_hidden_risk, least_reach)) {
+  for (std::uint32_t length = 0; length <= most_levels; ++length) {
+    least_chance_[length] = length <= depth.value_or(0)                     ? least_hidden_risk
+                            : length <= usual_depth && affords_luck(length) ? telling_chance_
+                                                                            : least_reach;
+  }
   // Beyond the budget of any campaign, and still small in memory.
   constexpr double most_counters = 3e7;
   const auto states = static_cast<double>(product.mdp().state_count());
@@ -66,14 +73,27 @@ void Sequences::count(const Paths& paths) {
   }
 }
 
-double Sequences::least_chance(std::uint32_t length) const {
-  return length <= depth_.value_or(0) ? least_hidden_risk : least_reach;
+/// Whether the sequences that few runs get to, or through, are cheap enough to wait for.
+bool Sequences::affords_luck(std::uint32_t length) const {
+  double steps = 0;
+  for (const StateId state : routes_.order) {
+    const Indices<ChoiceId> choices = product_.mdp().choices(state);
+    double survival = 0;
+    for (const ChoiceId choice : choices)
+      survival += routes_.after[choice].survival / static_cast<double>(choices.size());
+    const double chance = routes_.to[state].chance * std::pow(survival, length - 1.0);
+    if (chance >= telling_chance_ && chance < least_reach)
+      steps += (routes_.to[state].steps + length) / chance;
+  }
+  return steps * tries_per_sequence * std::pow(inputs_, length) <= most_steps_for_luck;
 }
 
 bool Sequences::is_origin(StateId state, std::uint32_t length) const {
   const std::uint32_t steps = routes_.steps_to(state);
-  return routes_.to[state].chance >= least_chance(length) && steps <= limit_.usual &&
-         steps + length <= limit_.hard;
+  // No reset is wasted, whichever start it leads to.
+  const double least = routes_.to[state].from.exists() ? least_chance_[length]
+                                                       : std::min(least_chance_[length], telling_chance_);
+  return routes_.to[state].chance >= least && steps <= limit_.usual && steps + length <= limit_.hard;
 }
 
 std::size_t Sequences::origins(std::uint32_t length) const {
@@ -89,8 +109,10 @@ double Sequences::open_below(std::uint32_t sent, std::size_t index, StateId stat
     double open = 0;
     if (sent + 1 == open_.size()) {
       open = std::max(tries_per_sequence - tries_[sent][next], 0.0);
-    } else if (chance * successor.survival >= least_chance(open_length_)) {
+    } else if (chance * successor.survival >= least_chance_[open_length_]) {
       open = open_below(sent + 1, next, successor.state, chance * successor.survival);
+    } else if (chance * successor.survival >= telling_chance_) {
+      whole_length_ = std::min(whole_length_, open_length_ - 1);
     }
     total += open_[sent][next] = static_cast<float>(open);
   }
@@ -103,7 +125,8 @@ void Sequences::open_shortest() {
     for (std::size_t sent = 0; sent < open_length_; ++sent) open_[sent].assign(tries_[sent].size(), 0);
     for (const StateId state : routes_.order) {
       if (is_origin(state, open_length_))
-        open_tries_ += open_below(0, state, state, routes_.to[state].chance);
+        open_tries_ +=
+            open_below(0, state, state, routes_.to[state].from.exists() ? routes_.to[state].chance : 1);
     }
   }
   if (open_tries_ > 0) return;

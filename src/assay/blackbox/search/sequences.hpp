@@ -40,9 +40,11 @@ class Sequences {
   std::uint32_t greatest_length() const { return static_cast<std::uint32_t>(tries_.size()); }
   /// The states from which sequences of this length must be tried.
   std::size_t origins(std::uint32_t length) const;
+  /// Up to this length, none was left out that enough runs get through to matter.
+  std::uint32_t whole_length() const { return whole_length_; }
 
  private:
-  double least_chance(std::uint32_t length) const;
+  bool affords_luck(std::uint32_t length) const;
   bool is_origin(StateId state, std::uint32_t length) const;
   double open_below(std::uint32_t sent, std::size_t index, StateId state, double chance);
 
@@ -51,6 +53,9 @@ class Sequences {
   RunLimit limit_;
   std::optional<std::uint32_t> depth_;
   std::size_t inputs_;
+  double telling_chance_;  ///< A fault that fewer runs get to cannot cross the threshold alone.
+  std::array<double, most_levels + 1> least_chance_{};  ///< By length.
+  std::uint32_t whole_length_ = UINT32_MAX;
   /// By length less one, then by state and inputs, read as digits.
   std::vector<std::vector<float>> tries_;
   std::vector<std::vector<float>> open_;

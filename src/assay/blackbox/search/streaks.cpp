@@ -18,7 +18,9 @@ std::vector<Streak> open_streaks(const ProductMdp& product, const Routes& routes
       for (const std::size_t at : mdp.transitions(choice)) {
         if (mdp.target[at] != state || mdp.probability[at] > 0.5) continue;
         const Step step{input, product.edge(at)->output};
-        streak_of[at] = &streaks.try_emplace(step, state, input, mdp.probability[at]).first->second;
+        streak_of[at] =
+            &streaks.try_emplace(step, state, input, mdp.probability[at], routes.after[choice].state != state)
+                 .first->second;
       }
     }
   }
@@ -42,7 +44,9 @@ std::vector<Streak> open_streaks(const ProductMdp& product, const Routes& routes
   constexpr double most_missed = 6;
   std::vector<Streak> open;
   for (const auto& [step, streak] : streaks) {
-    const double rate = std::pow(streak.chance, streak.longest + 1) * (1 - streak.chance);
+    const double steps =
+        streak.is_left ? routes.steps_to(streak.state) + 2.0 * (streak.longest + 2) : 1 / (1 - streak.chance);
+    const double rate = std::pow(streak.chance, streak.longest + 1) / steps;
     if (rate * steps_per_streak >= static_cast<double>(streaks.size()) &&
         streak.broken * streak.chance < most_missed)
       open.push_back(streak);

@@ -11,6 +11,8 @@ struct Streak {
   StateId state;  ///< The easiest to reach.
   InputId input;
   double chance = 0;
+  /// Whether the other outputs mostly lead elsewhere, so that each attempt takes a run.
+  bool is_left = false;
   std::uint32_t longest = 0;
   double broken = 0;  ///< How often the input then gave another output.
 };
