@@ -308,3 +308,10 @@ def test_hidden_faults_are_found_and_their_twins_cleared():
     outcomes = [outcome for pair in pairs for outcome in pair]
     assert sum(outcome.is_wrong for outcome in outcomes) <= 2
     assert sum(outcome.is_undecided for outcome in outcomes) <= 1
+
+
+def test_a_dead_end_before_the_target_is_an_infinite_reward(assay, tmp_path):
+    (tmp_path / "ends.prism").write_text(DEAD_ENDS)
+    for seed in range(4):
+        question = ['R<=5 [ F "done" ]', "--reward", 1, "--seed", seed]
+        assert verify(assay, tmp_path / "ends.prism", *question)["verdict"] == "fails"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "assay/base/error.hpp"
 #include "assay/blackbox/constants.hpp"
 #include "assay/blackbox/search/hunt.hpp"
 #include "assay/blackbox/search/monotony.hpp"
@@ -286,6 +287,7 @@ std::vector<Experiment> Planner::next_runs(const Record& record, const Evidence&
   const Shares shares = shares_for(record, evidence, batch.retracing.has_targets());
   const double unit = size.steps / (shares.testing + shares.alternative + shares.cycling + shares.hunting +
                                     shares.retracing + shares.exploring);
+  ASSAY_ASSERT(std::isfinite(unit));
   const auto earn = [&](double& credit, double share) {
     return (credit = share > 0 ? credit + share * unit : 0) > 0;
   };

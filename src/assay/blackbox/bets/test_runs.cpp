@@ -244,7 +244,9 @@ Bet TestRuns::next_bet(const ProductMdp& product, const ModelReading& reading, F
   weights[most - threshold] += hope * forecast.weight;
   const bool by_outputs = outputs_cross();
   for (std::size_t at = first_recent(); at < reading.gains.size(); ++at) {
-    ++weights[(by_outputs ? runs_[at].gain.lower : reading.gains[at]) - threshold];
+    const double gain = by_outputs ? runs_[at].gain.lower : reading.gains[at];
+    // A run that can never reach its target has an infinite reward.
+    ++weights[(gain == HUGE_VAL ? most : gain) - threshold];
   }
   Bet bet = best_bet(as_outcomes(weights), stake_risking(greatest_risk, threshold - least));
 
