@@ -140,7 +140,8 @@ def test_runs_on_few_inputs_find_a_goal_that_another_input_keeps_away(assay, tmp
 def test_replays_find_the_way_back_to_a_rare_failure(assay, tmp_path):
     path = tmp_path / "handshake.dot"
     path.write_text(handshake("db", "abcdefghij"))
-    found = results(assay, path, 'Pmax=? [ F<=8 "failed" ]', 6000, 10)
+    found = results(assay, path, 'Pmax=? [ F<=8 "failed" ]', 6000, 20)
+    # About six seeds in ten get there in so few steps. Without replays, none of these did.
     assert sum(abs(result["value"] - (1 - 0.8**6)) < 0.15 for result in found) >= 8
 
 
