@@ -231,3 +231,18 @@ def test_one_hidden_coin_is_not_taken_for_a_risk_at_every_step(assay, tmp_path):
     system.write_text(dot(list("abcd"), ("ok", None), step))
     results = [verify(assay, system, within(100), "--seed", seed) for seed in range(6)]
     assert sum(result["lower"] <= 0.15 <= result["upper"] for result in results) >= 5
+
+
+def test_a_sequence_is_not_tried_by_a_run_that_ended_halfway(assay, tmp_path):
+    def step(_, latest, name):
+        if latest is None:
+            return [(1, "done", None)]
+        if latest + name == "bfa":
+            return [(1, "fault", None)]
+        return [(0.6, "done", None), (0.4, "ok", (latest + name)[-2:])]
+
+    system = tmp_path / "brief.dot"
+    system.write_text(dot(list("abcdef"), ("ok", ""), step))
+    assert [verify(assay, system, within(10), "--seed", seed)["verdict"] for seed in range(3)] == [
+        "fails"
+    ] * 3

@@ -214,8 +214,11 @@ void Planner::add_hunts(Batch& batch) {
   while (credit_.hunting > 0) {
     // Some runs are short even if the model sees no use in a reset: it may have merged a start with a dead
     // end.
-    Hunt::Planned planned = hunt.next(batch.random.chance(0.5) ? 2 * product.greatest_depth + most
-                                                               : least + batch.random.below(least));
+    std::uint32_t steps =
+        batch.random.chance(0.5) ? 2 * product.greatest_depth + most : least + batch.random.below(least);
+    // And a few go all the way, for sequences that matter only with age.
+    if (most == hidden_state_horizon && batch.random.chance(0.05)) steps = std::max(steps, limit.usual);
+    Hunt::Planned planned = hunt.next(steps);
     credit_.hunting -= planned.steps;
     batch.runs.emplace_back(std::move(planned.experiment)).stakes = {{search_}};
     hunts_under_way_.push_back(std::move(planned.likeliest));

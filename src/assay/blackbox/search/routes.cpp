@@ -31,14 +31,20 @@ Routes::Routes(const ProductMdp& product)
     order.push_back(state);
     for (const ChoiceId choice : mdp.choices(state)) {
       if (!product.input[choice].exists()) continue;
-      for (const std::size_t at : mdp.transitions(choice)) chance[mdp.target[at]] += mdp.probability[at];
+      double going_on = 0;
+      for (const std::size_t at : mdp.transitions(choice)) {
+        chance[mdp.target[at]] += mdp.probability[at];
+        going_on += product.is_final[mdp.target[at]] ? 0 : mdp.probability[at];
+      }
       const double leaving = 1 - chance[state];
       for (const std::size_t at : mdp.transitions(choice)) {
         const StateId target = mdp.target[at];
         const double total = std::exchange(chance[target], 0);
         if (total == 0 || product.objective.settled[target]) continue;
-        after[choice].survival += total;
-        if (total > after[choice].chance) after[choice] = {target, total, after[choice].survival};
+        if (!product.is_final[target] || going_on < least_reach) {
+          after[choice].survival += total;
+          if (total > after[choice].chance) after[choice] = {target, total, after[choice].survival};
+        }
         if (target != state)
           offer(target, {to[state].chance * std::min(total / leaving, 1.0), to[state].steps + 1 / leaving,
                          state, choice});

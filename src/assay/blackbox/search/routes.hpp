@@ -16,6 +16,7 @@ struct RunLimit {
 struct Routes {
   explicit Routes(const ProductMdp& product);
 
+  /// A final state counts as settled here, unless it takes nearly all runs.
   struct Successor {
     StateId state;        ///< The likeliest that is not settled, if there is one.
     double chance = 0;    ///< Of that state.

@@ -45,6 +45,9 @@ Sequences::Window Sequences::at(StateId state) {
 
 Sequences::Window Sequences::after(const Window& window, InputId input, StateId next) const {
   Window later = at(next);
+  // A run that came to its end by chance has not tried the rest of a sequence.
+  if (product_.is_final[next] && likeliest_next(product_, routes_, StateId(window[0]), input) != next)
+    return later;
   for (std::size_t sent = 1; sent < tries_.size() && window[sent - 1] != none; ++sent)
     later[sent] = static_cast<std::uint32_t>(window[sent - 1] * inputs_ + input);
   return later;
