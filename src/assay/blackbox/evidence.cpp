@@ -9,13 +9,13 @@ namespace assay::blackbox {
 namespace {
 
 std::uint32_t affordable_depth(const Record& record, const ProductMdp& product, const Sequences& sequences) {
-  // Sequences that take this long to cover were harder to reach than the model had it.
-  const double overruns = std::floor(record.search_steps / (8 * most_sequences));
-  auto depth = static_cast<std::uint32_t>(std::max(usual_depth - overruns, 1.0));
+  std::uint32_t depth = usual_depth;
   while (depth > 1 &&
          std::pow(product.hypothesis.input_count, depth) * sequences.origins(depth) > most_sequences)
     --depth;
-  return std::min(depth, sequences.greatest_length());
+  // Sequences that take this long to cover were harder to reach than the model had it.
+  const double overruns = std::floor(record.search_steps / (8 * most_sequences));
+  return std::min(static_cast<std::uint32_t>(std::max(depth - overruns, 1.0)), sequences.greatest_length());
 }
 
 /// A short property has few sequences, and each needs no more tries than a row after an output does.
@@ -176,7 +176,8 @@ RunLimit run_limit(const Query& query, const Terms& terms) {
 
 Coverage::Coverage(const Record& record, const RefinedHypothesis& model)
     : routes(model.product),
-      sequences(model.product, routes, run_limit(record.query, record.terms), record.options.depth) {
+      sequences(model.product, routes, run_limit(record.query, record.terms), record.options.depth,
+                record.search_steps) {
   const RunLimit limit = run_limit(record.query, record.terms);
   sequences.count(model.paths);
   sequences.open_shortest();

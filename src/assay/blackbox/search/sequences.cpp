@@ -8,7 +8,7 @@
 namespace assay::blackbox {
 
 Sequences::Sequences(const ProductMdp& product, const Routes& routes, RunLimit limit,
-                     std::optional<std::uint32_t> depth)
+                     std::optional<std::uint32_t> depth, double search_steps)
     : product_(product),
       routes_(routes),
       limit_(limit),
@@ -17,9 +17,11 @@ Sequences::Sequences(const ProductMdp& product, const Routes& routes, RunLimit l
       telling_chance_(
           std::clamp(product.slack(product.best_gain) / product.span(), least_hidden_risk, least_reach)) {
   for (std::uint32_t length = 0; length <= most_levels; ++length) {
-    least_chance_[length] = length <= depth.value_or(0)                     ? least_hidden_risk
-                            : length <= usual_depth && affords_luck(length) ? telling_chance_
-                                                                            : least_reach;
+    least_chance_[length] =
+        length <= depth.value_or(0) ? least_hidden_risk
+        : length <= usual_depth && search_steps < 2 * most_steps_for_luck && affords_luck(length)
+            ? telling_chance_
+            : least_reach;
   }
   // Beyond the budget of any campaign, and still small in memory.
   constexpr double most_counters = 3e7;

@@ -17,9 +17,9 @@ class Sequences {
   using Window = std::array<std::uint32_t, most_levels>;
 
   /// The arguments must outlive it. With a `depth`, even states that are hard to reach have to be covered to
-  /// it.
+  /// it. Otherwise they are, for as long as the search has not taken far more than they should.
   Sequences(const ProductMdp& product, const Routes& routes, RunLimit limit,
-            std::optional<std::uint32_t> depth);
+            std::optional<std::uint32_t> depth, double search_steps = 0);
 
   void count(const Paths& paths);
   static Window at(StateId state);
