@@ -186,11 +186,14 @@ std::vector<Experiment> PropertyTest::plan(BatchSize size, bool are_runs_pending
   // A script that is about to win needs no help.
   const bool is_near = steps < least_shrinking_steps + learner_.runs().step_count() && !is_overtaken;
   // Other runs would only bring up further bad ones, and the last would never be settled.
-  const bool is_all_that_lacks =
-      evidence_ && !replays_.has_recurring() &&
-      std::ranges::all_of(evidence_->gaps, [](Gap gap) { return gap == Gap::bad_run || gap == Gap::stall; });
-  if (replays_.has_open() && (is_near || is_all_that_lacks || replays_.first_steps_pending() > size.steps))
+  const bool is_all_that_lacks = evidence_ && std::ranges::all_of(evidence_->gaps, [](Gap gap) {
+                                   return gap == Gap::bad_run || gap == Gap::stall;
+                                 });
+  if (replays_.has_open() && (is_near || (is_all_that_lacks && !replays_.has_recurring()) ||
+                              replays_.first_steps_pending() > size.steps))
     return batch;
+  // One that keeps recurring may need a better model, so a few other runs go on.
+  if (is_all_that_lacks) size.steps = std::max(size.steps / 8, least_batch_steps);
   for (std::size_t taken = 0; !advice_.empty() && taken < size.steps; advice_.pop_back())
     taken += std::min(batch.emplace_back(std::move(advice_.back())).max_steps, least_stall) + 1;
   batch.append_range(evidence_ ? planner_.next_runs(record(), *evidence_, size, random)

@@ -210,7 +210,8 @@ std::vector<Experiment> Replays::plan(double steps, const Alphabet& alphabet,
     if (std::isfinite(least_steps) && least_steps < steps / batch_share &&
         runs * length > 1.001 * least_steps)
       continue;
-    if (!std::isfinite(runs)) runs = evidence_ / -std::log1p(-least_recurrence) / 2;
+    if (!std::isfinite(runs))
+      runs = std::max(evidence_ / -std::log1p(-least_recurrence) / 2, script.tries / 4);
     // Stakes are set for a whole batch, so it grows with what is known.
     runs = std::min({std::ceil(runs) - 1.0 * script.pending, std::ceil(steps / length), script.tries + 2});
     if (script.pending > 0 && length > steps) runs = 0;

@@ -23,10 +23,21 @@ Hunt::Hunt(const ProductMdp& product, const Routes& routes, const Alphabet& alph
       costs_(costs),
       random_(random),
       need_(product.hypothesis.rows.size()),
+      rows_(rows),
       horizon_(std::min(limit.hard, 2 * product.greatest_depth + least_stall)),
       discount_(1 - 1.0 / (product.greatest_depth + least_stall / 2.0)) {
-  const Hypothesis& hypothesis = product.hypothesis;
-  for (const OpenRow& row : rows) {
+  want_rows();
+}
+
+bool Hunt::wants_rows() const {
+  return std::ranges::max(need_) > 0 || std::ranges::any_of(need_after_, [](const auto& needs) {
+           return std::ranges::max(needs.second) > 0;
+         });
+}
+
+void Hunt::want_rows() {
+  const Hypothesis& hypothesis = product_.hypothesis;
+  for (const OpenRow& row : rows_) {
     greatest_need_ = std::max(greatest_need_, row.tries_needed);
     if (!row.after.exists()) {
       need_[row.row] = row.tries_needed;
@@ -309,6 +320,11 @@ Hunt::Planned Hunt::next(std::uint32_t most_steps) {
       (sequences_.open_tries() <= least_open || idle_runs_ > steps_when_lost)) {
     sequences_.open_shortest();
     idle_runs_ = 0;
+    steps_since_navigation_ = SIZE_MAX;
+  }
+  // Plans count on more luck than rows that are hard to reach will have, and the batch has steps to spare.
+  if (!rows_.empty() && !wants_rows()) {
+    want_rows();
     steps_since_navigation_ = SIZE_MAX;
   }
   if (steps_since_navigation_ >= product_.mdp().transition_count() * horizon_ / transitions_per_step)

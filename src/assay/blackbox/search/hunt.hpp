@@ -17,7 +17,7 @@ namespace assay::blackbox {
 /// next. One strategy for a whole batch would send all its runs after the same few sequences.
 class Hunt {
  public:
-  /// The references must outlive it. While there are `rows`, sequences only lend variety.
+  /// The references and `rows` must outlive it. While there are rows, sequences only lend variety.
   Hunt(const ProductMdp& product, const Routes& routes, const Alphabet& alphabet, Sequences sequences,
        std::span<const OpenRow> rows, RunLimit limit, Costs costs, Random& random);
 
@@ -49,6 +49,8 @@ class Hunt {
   };
   class Walk;
 
+  void want_rows();
+  bool wants_rows() const;
   double need_after(OutputId output, ChoiceId choice) const;
   /// For the output that it shows.
   bool is_wanted(const Place& place) const;
@@ -72,6 +74,7 @@ class Hunt {
   std::vector<double> need_;  ///< By row of the hypothesis.
   /// By state of the hypothesis and the output that led there, then by input.
   std::map<std::pair<StateId, OutputId>, std::vector<double>> need_after_;
+  std::span<const OpenRow> rows_;
   double greatest_need_ = 0;
 
   std::uint32_t horizon_;
