@@ -266,15 +266,15 @@ def test_a_stall_that_looks_like_work_is_found(formula):
 @pytest.mark.parametrize(
     ("threshold", "words", "verdicts"),
     [
-        (0.6, [], {"holds"}),
-        (0.9, [], {"fails", "undecided"}),
-        (0.9, ["--run-length", 30], {"fails", "undecided"}),
+        (0.6, ["--budget", 150_000], {"holds"}),
+        (0.9, ["--budget", 60_000], {"fails", "undecided"}),
+        (0.9, ["--budget", 60_000, "--run-length", 30], {"fails", "undecided"}),
     ],
 )
 def test_runs_that_hang_by_chance_count_as_lost(assay, tmp_path, threshold, words, verdicts):
     (tmp_path / "job.dot").write_text(HANGING_JOB)
     for seed in range(6):
-        question = [f'P>={threshold} [ F "done" ]', "--budget", 60_000, "--seed", seed, *words]
+        question = [f'P>={threshold} [ F "done" ]', "--seed", seed, *words]
         assert verify(assay, tmp_path / "job.dot", *question)["verdict"] in verdicts
 
 

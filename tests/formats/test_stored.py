@@ -24,7 +24,7 @@ def test_a_log_is_resumed_with_its_runs_and_stakes(assay, stored):
     assert log.read_text().startswith(before)
     found = json.loads(done.stdout)
     assert found["results"][0]["history"][0]["steps"] == 500
-    staked = (stored / "runs.csv.stakes").read_text().count("\nstake ")
+    staked = (stored / "runs.csv.stakes").read_text().count(' P<=0.03 [ F "lost" ]')
     # All but the runs that were under way at the verdict count, the 75 stored ones among them.
     assert int(found["results"][0]["reason"].split()[0]) > staked - 75
 
