@@ -145,7 +145,8 @@ TEST_F(Weighing, DependsOnTheRunsAloneAndLaterOnesCanOverturnIt) {
   const Terms terms{.has_system = false};
   const TestRuns tests(GainScale(query, {}));
   const Replays replays(query, GainScale(query, {}), "test", 2, 3);
-  const Record record{query, terms, {}, alphabet, learner.runs(), tests, replays};
+  const AttemptsByName cycles;
+  const Record record{query, terms, {}, alphabet, learner.runs(), tests, replays, cycles};
   for (const char* const letters : {"aa", "ab", "ba", "bb"}) add_quiet(letters, 200);
   add("ok,a,bad", 4);
 

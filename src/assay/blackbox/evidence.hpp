@@ -33,8 +33,8 @@ struct Record {
   const RunStore& runs;
   const TestRuns& tests;
   const Replays& replays;
+  const AttemptsByName& cycles;
   double search_steps = 0;
-  AttemptsByName cycles;
 };
 
 RunLimit run_limit(const Query& query, const Terms& terms);

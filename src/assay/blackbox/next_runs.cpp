@@ -52,8 +52,8 @@ Shares shares_for(const Record& record, const Evidence& evidence, bool can_retra
     return cycle.word.size() == 1 && cycle.from == coverage.routes.order.front() && cycle.probes > 0 &&
            cycle.kind == Cycle::Kind::plain;
   });
-  // While not even pairs of inputs are covered, the model is still gaining states.
   const double cycle_steps = coverage.cycles.missing_steps();
+  // While not even pairs of inputs are covered, the model is still gaining states.
   // Later, cycles and hunts should be done at about the same time.
   const double monotony = is_urgent              ? 2 * monotony_share
                           : coverage.depth() < 2 ? monotony_share / 2

@@ -47,8 +47,8 @@ PropertyTest::PropertyTest(const Query& query, const Terms& terms, SearchOptions
       planner_(test_, search_, learner, explorer) {}
 
 Record PropertyTest::record() const {
-  return {query_,   terms_,        options_, learner_.alphabet(), learner_.runs(), tests_,
-          replays_, search_steps_, cycles_};
+  return {query_, terms_,   options_, learner_.alphabet(), learner_.runs(),
+          tests_, replays_, cycles_,  search_steps_};
 }
 
 bool PropertyTest::is_trivial() const {
@@ -144,15 +144,13 @@ bool PropertyTest::wants_runs() const {
 std::vector<bool> PropertyTest::last_outputs(const Script* script) const {
   const Alphabet& alphabet = learner_.alphabet();
   std::vector<bool> is_last(alphabet.outputs.size());
+  const bool gains_at_rest =
+      gains_by_waiting(query_, 0) || query_.is_reward() || tests_measures(query_, alphabet);
   if (evidence_) {
     const ProductMdp& product = evidence_->searched();
-    const bool gains_at_rest =
-        gains_by_waiting(query_, 0) || query_.is_reward() || tests_measures(query_, alphabet);
     is_last = outputs_into(gains_at_rest ? product.objective.settled : product.is_final, product, alphabet);
   }
-  if (script == nullptr || gains_by_waiting(query_, 0) || query_.is_reward() ||
-      tests_measures(query_, alphabet))
-    return is_last;
+  if (script == nullptr || gains_at_rest) return is_last;
   // The model may not know the output that decided the script's run.
   std::vector<OutputId> outputs;
   for (const Step step : learner_.runs()[script->example].steps) {

@@ -145,7 +145,7 @@ std::optional<Estimate> TestRuns::shown_gain(double confidence) const {
   const auto wins = static_cast<std::size_t>(std::round(won));
   const auto gain = [&](double share) { return least + share * (most - least); };
   return Estimate{gain(won / static_cast<double>(count)), gain(least_probability(wins, count, confidence)),
-                  gain(1 - least_probability(count - wins, count, confidence))};
+                  gain(greatest_probability(wins, count, confidence))};
 }
 
 std::size_t TestRuns::wins_of(const Strategy& strategy, const RunStore& runs) const {

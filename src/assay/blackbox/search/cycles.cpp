@@ -134,7 +134,6 @@ class Cover {
              lasting(cycle, least_stretch(1)) < least_stretch(1);
     });
     const std::size_t others = inputs_ - 1;
-    // Under a short bound the sequences do most of this work.
     const std::size_t affordable = static_cast<std::size_t>(steps_per_cycle_kind) / longest_burst;
     for (std::size_t number = made; number < std::min(affordable, singles.size() * others * rounds);
          ++number) {

@@ -237,9 +237,10 @@ class Hunt::Walk {
     if (has_room && hunt_.is_wanted(place)) return follow(place, 1);
     if (place.state == branch.from_state) return branch.from;
     const MemoryId known = visit_like(place);
-    if (!has_room || (known.exists() && place.mass < main_share / 2 && !hunt_.needs_luck(place.state)))
-      return known;
-    return follow(place, hunt_.sequences_.open_length() - (hunt_.needs_luck(place.state) ? 0 : 1));
+    if (!has_room) return known;
+    if (hunt_.needs_luck(place.state)) return follow(place, hunt_.sequences_.open_length());
+    if (known.exists() && place.mass < main_share / 2) return known;
+    return follow(place, hunt_.sequences_.open_length() - 1);
   }
 
   /// Makes memories along the likeliest way from `place`, and returns the first.

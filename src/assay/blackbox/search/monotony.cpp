@@ -11,7 +11,18 @@ namespace assay::blackbox {
 
 Monotony::Monotony(const ProductMdp& product, const Routes& routes, const Alphabet& alphabet, RunLimit limit,
                    Random& random)
-    : product_(product), routes_(routes), alphabet_(alphabet), limit_(limit), random_(random) {}
+    : product_(product),
+      routes_(routes),
+      alphabet_(alphabet),
+      limit_(limit),
+      random_(random),
+      replies_(product.hypothesis.input_count) {
+  const Hypothesis& hypothesis = product.hypothesis;
+  for (std::size_t row = 0; row < hypothesis.rows.size(); ++row) {
+    for (const Hypothesis::Edge& edge : hypothesis.edges_of(hypothesis.rows[row]))
+      replies_[hypothesis.input_of(row)].insert(edge.output);
+  }
+}
 
 /// Those that keep the state and have the most kinds of reply come first: they look at the system, where the
 /// others may undo the cycle.
@@ -20,11 +31,6 @@ std::vector<InputId> Monotony::probes_after(const Cycle& cycle) const {
   StateId state = cycle.kind == Cycle::Kind::swarm ? StateId() : cycle.from;
   for (std::uint32_t step = 0; step < cycle.steps && state.exists(); ++step)
     state = likeliest_next(product_, routes_, state, cycle.word[step % cycle.word.size()]);
-  std::vector<std::set<OutputId>> replies(hypothesis.input_count);
-  for (std::size_t row = 0; row < hypothesis.rows.size(); ++row) {
-    for (const Hypothesis::Edge& edge : hypothesis.edges_of(hypothesis.rows[row]))
-      replies[hypothesis.input_of(row)].insert(edge.output);
-  }
   std::vector<InputId> probes;
   for (const InputId input : hypothesis.inputs()) {
     const bool is_refused = state.exists() && !product_.choice(state, input).exists();
@@ -34,7 +40,7 @@ std::vector<InputId> Monotony::probes_after(const Cycle& cycle) const {
   Random luck(cycle.from, cycle.word.front() + cycle.word.back() * hypothesis.input_count);
   std::ranges::shuffle(probes, luck);
   std::ranges::stable_sort(probes, std::greater(), [&](InputId input) {
-    return std::pair(likeliest_next(product_, routes_, state, input) == state, replies[input].size());
+    return std::pair(likeliest_next(product_, routes_, state, input) == state, replies_[input].size());
   });
   if (cycle.kind == Cycle::Kind::second) std::ranges::reverse(probes);
   probes.resize(std::min<std::size_t>(probes.size(), cycle.probes));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "assay/base/random.hpp"
@@ -29,6 +30,7 @@ class Monotony {
   const Alphabet& alphabet_;
   RunLimit limit_;
   Random& random_;
+  std::vector<std::set<OutputId>> replies_;  ///< By input.
 };
 
 }  // namespace assay::blackbox
