@@ -191,3 +191,49 @@ def test_exploring_reaches_the_end_of_a_long_slow_chain(assay, tmp_path):
     path.write_text("\n".join([*lines, "__start0 -> s0;", "}"]))
     for result in results(assay, path, 'Pmax=? [ F<=80 "goal" ]', 15_000, 3):
         assert result["value"] == pytest.approx(at_least(40, 80, 0.5), abs=0.15)
+
+
+def test_a_system_that_is_more_fragile_after_a_crash_is_not_judged_by_that(assay, tmp_path):
+    lines = ["digraph fragile {", 'fresh [label="idle"];', 'open [label="open"];', 'crashed [label="crash"];']
+    for state, chance in (("fresh", 0.1), ("crashed", 0.2)):
+        lines += [f'{state} -> crashed [label="connect:{chance}"];']
+        lines += [f'{state} -> open [label="connect:{1 - chance}"];']
+        lines += [f'{state} -> fresh [label="other{other}:1"];' for other in range(10)]
+    lines += ['open -> open [label="connect:1"];']
+    lines += [f'open -> fresh [label="other{other}:1"];' for other in range(10)]
+    path = tmp_path / "fragile.dot"
+    path.write_text("\n".join([*lines, "__start0 -> fresh;", "}"]))
+    found = results(assay, path, 'Pmax=? [ F<=9 "crash" ]', 6000, 12)
+    assert mean(result["value"] for result in found) == pytest.approx(1 - 0.9**5, abs=0.015)
+
+
+def test_a_failure_of_one_row_is_looked_for_in_those_that_answer_alike(assay, tmp_path):
+    # `close` can fail once in a run. `write` answers as it does, and can fail at each step.
+    lines = ["digraph file {", 'idle [label="idle"];', 'failed [label="failed"];']
+    lines += ['open [label="opened"];', 'written [label="ok"];', 'closed [label="ok"];']
+    lines += ['idle -> open [label="open:1"];']
+    for state in ("open", "written"):
+        lines += [f'{state} -> failed [label="close:0.1"];', f'{state} -> closed [label="close:0.9"];']
+        lines += [f'{state} -> failed [label="write:0.1"];', f'{state} -> written [label="write:0.9"];']
+    lines += ['gone [label="gone"];']
+    for other in range(10):
+        lines += [f'{state} -> gone [label="x{other}:1"];' for state in ("idle", "open", "written", "closed")]
+    path = tmp_path / "file.dot"
+    path.write_text("\n".join([*lines, "__start0 -> idle;", "}"]))
+    found = results(assay, path, 'Pmax=? [ F<=22 "failed" ]', 1500, 25)
+    assert all(result["value"] == pytest.approx(1 - 0.9**21, abs=0.3) for result in found)
+
+
+def test_a_value_of_one_does_not_rest_on_rows_that_were_lucky(assay, tmp_path):
+    # Every bet wins four times as often as it loses, but mostly does neither.
+    count = 40
+    lines = ["digraph bets {", 'won [label="won"];', 'lost [label="lost"];']
+    for at in range(count):
+        lines += [f's{at} [label="at{at}"];']
+        lines += [f's{at} -> s{to % count} [label="walk:0.5"];' for to in (2 * at, 2 * at + 1)]
+        lines += [f's{at} -> {to} [label="bet:{chance}"];' for to, chance in (("won", 0.08), ("lost", 0.02))]
+        lines += [f's{at} -> s{(at + 7) % count} [label="bet:0.9"];']
+    path = tmp_path / "bets.dot"
+    path.write_text("\n".join([*lines, "__start0 -> s0;", "}"]))
+    found = results(assay, path, 'Pmax=? [ F "won" ]', 3000, 3)
+    assert all(result["lower"] <= 0.8 <= result["upper"] for result in found)

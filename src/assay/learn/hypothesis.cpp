@@ -13,6 +13,16 @@ const Hypothesis::Edge* find_output(std::span<const Hypothesis::Edge> edges, Out
 
 }  // namespace
 
+void Hypothesis::add_row(std::span<const Edge> outcomes, std::uint64_t refusals) {
+  Row& row =
+      rows.emplace_back(Row{.first_edge = static_cast<std::uint32_t>(edges.size()), .refusals = refusals});
+  for (const Edge& edge : outcomes) {
+    if (edge.count > 0) edges.push_back(edge);
+    row.total += edge.count;
+  }
+  row.last_edge = static_cast<std::uint32_t>(edges.size());
+}
+
 const Hypothesis::Edge* Hypothesis::find_start(OutputId output) const {
   return find_output(starts, output);
 }
@@ -23,11 +33,17 @@ const Hypothesis::Edge* Hypothesis::find_edge(StateId state, Step step) const {
 
 std::vector<std::size_t> depths_of(const Hypothesis& hypothesis) {
   std::vector<std::size_t> depths(hypothesis.state_count);
-  for (const Hypothesis::Edge& start : hypothesis.starts) depths[start.to] = 1;
-  for (std::size_t row = 0; row < hypothesis.rows.size(); ++row) {
-    for (const Hypothesis::Edge& edge : hypothesis.edges_of(hypothesis.rows[row])) {
-      if (depths[edge.to] == 0) depths[edge.to] = depths[hypothesis.state_of(row)] + 1;
+  std::vector<StateId> queue;
+  const auto reach = [&](std::span<const Hypothesis::Edge> edges, std::size_t depth) {
+    for (const Hypothesis::Edge& edge : edges) {
+      if (depths[edge.to] == 0) depths[queue.emplace_back(edge.to)] = depth;
     }
+  };
+  reach(hypothesis.starts, 1);
+  for (std::size_t at = 0; at < queue.size(); ++at) {
+    const StateId state = queue[at];
+    for (const Hypothesis::Row& row : hypothesis.rows_of(state))
+      reach(hypothesis.edges_of(row), depths[state] + 1);
   }
   return depths;
 }

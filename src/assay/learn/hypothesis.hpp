@@ -50,12 +50,15 @@ struct Hypothesis {
     return std::span(edges).subspan(row.first_edge, row.last_edge - row.first_edge);
   }
 
+  /// Appends a row with those of these edges that were taken. They must be in order of output.
+  void add_row(std::span<const Edge> outcomes, std::uint64_t refusals);
+
   /// Null if that was never seen. A refusal has no edge.
   const Edge* find_start(OutputId output) const;
   const Edge* find_edge(StateId state, Step step) const;
 };
 
-/// By state: the fewest steps that lead to it, the reset among them. States must be numbered breadth first.
+/// By state: the fewest steps that lead to it, the reset among them.
 std::vector<std::size_t> depths_of(const Hypothesis& hypothesis);
 
 /// By output: the state that it most often leads to, or nothing if no edge shows it.

@@ -25,18 +25,24 @@ Influence influence(const Hypothesis& hypothesis, const Objective& objective, co
 
   Influence found{.visits = std::vector<double>(hypothesis.rows.size()),
                   .steps = 1 + occupancy.steps,
-                  .value = gradient.value};
+                  .value = gradient.value,
+                  .settling_load = std::vector<double>(hypothesis.rows.size())};
   std::vector<double> slope(hypothesis.edges.size());
   std::vector<double> chance(hypothesis.edges.size());
   for (const ChoiceId choice : Indices<ChoiceId>{0, mdp.choice_count()}) {
     if (occupancy.visits[choice] == 0) continue;
     found.visits[objective.model_choice[choice]] += occupancy.visits[choice];
+    bool settles = false;
     for (const std::size_t transition : mdp.transitions(choice)) {
       const std::uint32_t edge = objective.model_transition[transition];
       if (edge == Objective::no_transition) continue;
       slope[edge] += gradient.by_transition[transition];
       chance[edge] = mdp.probability[transition];
+      settles = settles || objective.settled[mdp.target[transition]];
     }
+    const Hypothesis::Row& row = hypothesis.rows[objective.model_choice[choice]];
+    if (settles && row.edge_indices().size() > 1)
+      found.settling_load[objective.model_choice[choice]] += occupancy.visits[choice] / (row.total + 1);
   }
   for (const Hypothesis::Row& row : hypothesis.rows) {
     double mean = 0;

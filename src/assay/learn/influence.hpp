@@ -18,6 +18,8 @@ struct Influence {
   double value = 0;
   /// What it would gain if each row had its own frequencies.
   double shift = 0;
+  /// By row: its visits over its samples, if it is random and can settle the query.
+  std::vector<double> settling_load;
 };
 
 /// Of the strategy that plays `solution`, under the objective's probabilities.

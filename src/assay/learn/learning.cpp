@@ -9,6 +9,7 @@
 #include "assay/learn/endings.hpp"
 #include "assay/learn/measurements.hpp"
 #include "assay/learn/posterior/estimation.hpp"
+#include "assay/learn/posterior/twins.hpp"
 #include "assay/learn/rates.hpp"
 #include "assay/learn/seen.hpp"
 #include "assay/system/play.hpp"
@@ -90,9 +91,9 @@ class Learning final : public Inquiry {
       Result& result = findings.results.emplace_back(query->text(), query->name());
       if (query->threshold()) result.threshold = query->threshold()->value;
     }
-    const Hypothesis& pooled = learner_.hypothesis();
-    if (pooled.starts.empty()) return findings;
+    if (learner_.hypothesis().starts.empty()) return findings;
 
+    const Hypothesis pooled = with_twins(learner_.hypothesis(), learner_.runs());
     const auto apart = [&](TriedRow tried) { return outputs_apart(pooled, learner_.runs(), tried); };
     const Hypothesis likeliest = terms_.has_system ? pooled : apart(TriedRow::pooled_counts);
     LabelledModel labelled = labelled_model(likeliest, learner_.alphabet(), questions_.labels);

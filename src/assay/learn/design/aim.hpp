@@ -1,37 +1,33 @@
 #pragma once
 
-#include <span>
 #include <vector>
 
-#include "assay/base/random.hpp"
-#include "assay/learn/product.hpp"
+#include "assay/learn/design/batch_plan.hpp"
 
 namespace assay {
 
-/// What experiments can do for one query.
-struct Aim {
-  struct Attempt {
-    Strategy strategy;
-    double run_steps = 1;
-  };
+/// Strategies for experiments need not be exact.
+inline constexpr double rough_precision = 1e-3;
 
-  /// The best strategy of each draw. None if the goal has not been seen, the reset decides the query, or its
-  /// value is infinite.
-  std::vector<Attempt> attempts;
-  /// The standard deviation of the value, as a share of its scale.
-  double deviation = 0;
-  /// By row: the weight with which a tour lowers `deviation`.
-  std::vector<double> weight;
-  /// The edges that settle the query as its best strategy would like.
-  std::vector<std::uint32_t> goals;
-  /// Below 1 while those have been seen so seldom that the graph may not know the way to them.
-  double trust = 1;
+struct AimStyle {
+  std::size_t draws = 1;  ///< Of the posterior.
+  /// Whether a query's share shrinks while its goal has been seen so seldom that the graph may not know the
+  /// way there.
+  bool doubts_goals = false;
+  /// Whether the tour gives way to the strategies where it does little better. A tour's runs cannot show that
+  /// the graph overrates a strategy.
+  bool prefers_strategies = false;
+  Gait gait;
 };
 
-/// By draw, then edge: probabilities from each row's own posterior.
-std::vector<std::vector<double>> draw_rows(const Hypothesis& hypothesis, std::size_t draws, Random& random);
+struct Aimed {
+  double share = 0;  ///< What it took. Queries whose goal has not been seen take nothing.
+  /// The edges that settle a query as its best strategy would like.
+  std::vector<std::uint32_t> goals;
+};
 
-Aim aim_at(const Query& query, const Hypothesis& hypothesis, const Alphabet& alphabet,
-           std::span<const std::vector<double>> drawn);
+/// Adds the best strategies of posterior draws, which test the paths that the queries' values rest on, and a
+/// tour of the rows that those values vary with.
+Aimed aim_at(BatchPlan& plan, const Questions& questions, double share, const AimStyle& style);
 
 }  // namespace assay

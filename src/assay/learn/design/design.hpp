@@ -37,9 +37,6 @@ class Design {
 /// Uniformly random inputs, in runs of random length.
 std::unique_ptr<Design> random_design();
 
-/// The length of one such run.
-std::uint32_t random_run_length(Random& random);
-
 /// Plans on the hypothesis: towards thin rows, doubtful edges and what the queries' values depend on.
 /// With no queries it aims at an accurate model everywhere.
 std::unique_ptr<Design> auto_design(Questions questions);

@@ -16,6 +16,10 @@ constexpr std::size_t least_batch = 100;
 /// Keeps the experiments of one batch from filling memory.
 constexpr std::size_t most_batch = 2'000'000;
 
+std::uint32_t random_run_length(Random& random) {
+  return static_cast<std::uint32_t>(shortest_run * std::pow(longest_run / shortest_run, random.uniform()));
+}
+
 class RandomDesign final : public Design {
  public:
   std::vector<Experiment> plan(Learner& learner, const BatchSize& size, Random& random) override {
@@ -35,10 +39,6 @@ class RandomDesign final : public Design {
 
 std::unique_ptr<Design> random_design() {
   return std::make_unique<RandomDesign>();
-}
-
-std::uint32_t random_run_length(Random& random) {
-  return static_cast<std::uint32_t>(shortest_run * std::pow(longest_run / shortest_run, random.uniform()));
 }
 
 std::size_t batch_steps(std::size_t steps_so_far) {

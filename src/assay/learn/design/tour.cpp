@@ -50,6 +50,8 @@ class Planner {
     }
     update_visits();
     Tour tour{.share = share_, .run_steps = run_steps()};
+    for (std::size_t row = 0; row < share_.size(); ++row)
+      tour.frequency.push_back(taken(row) / tour.run_steps);
     for (const StateId state : hypothesis_.states()) {
       double going = 0;
       for (const std::size_t row : rows_of(state)) going += share_[row];
@@ -125,8 +127,7 @@ class Planner {
     double mean = 0;
     for (std::size_t row = 0; row < share_.size(); ++row) {
       const double frequency = taken(row) / length;
-      const double samples = wants_.have[row] + steps_ * frequency;
-      reward_[row] = wants_.weight[row] / (wants_.power == 1 ? samples : samples * samples);
+      reward_[row] = wants_.next_sample(row, steps_ * frequency);
       mean += frequency * reward_[row];
     }
     for (double& reward : reward_) reward = mean > 0 ? reward / mean - 1 : 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <vector>
 
 #include "assay/base/random.hpp"
@@ -19,13 +20,17 @@ struct Gait {
   /// An edge that was taken less often than the first of these is followed by so many random steps.
   std::uint64_t probed_count = 12;
   std::size_t probe_steps = 4;
+  double longest_run = HUGE_VAL;
+  /// Whether a run goes on after a step that the hypothesis lacks, from where that output usually leads.
+  bool recovers = true;
 };
 
 /// A random walk on a hypothesis.
 struct Tour {
-  std::vector<double> share;  ///< By row: its chance among the inputs of its state.
-  std::vector<double> stop;   ///< By state: the chance of a reset before each step.
-  double run_steps = 1;       ///< The mean length of a run, with its reset.
+  std::vector<double> share;      ///< By row: its chance among the inputs of its state.
+  std::vector<double> stop;       ///< By state: the chance of a reset before each step.
+  std::vector<double> frequency;  ///< By row: its share of all steps.
+  double run_steps = 1;           ///< The mean length of a run, with its reset.
 };
 
 /// The walk on which so many steps, resets included, earn about the most.

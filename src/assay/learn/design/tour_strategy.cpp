@@ -42,8 +42,9 @@ Strategy strategy_of(const Hypothesis& hypothesis, const Alphabet& alphabet, con
   strategy.start.resize(alphabet.outputs.size());
   for (const Hypothesis::Edge& start : hypothesis.starts)
     strategy.start[start.output] = memory_after(start, 0);
-  for (const StateId usual : usual_targets(hypothesis, alphabet.outputs.size())) {
-    strategy.recovery.push_back(memory_of(usual, gait.probe_steps));
+  if (gait.recovers) {
+    for (const StateId usual : usual_targets(hypothesis, alphabet.outputs.size()))
+      strategy.recovery.push_back(memory_of(usual, gait.probe_steps));
   }
   for (std::size_t probes = 0; probes <= gait.probe_steps; ++probes) {
     for (const StateId state : hypothesis.states()) {

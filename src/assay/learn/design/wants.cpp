@@ -20,6 +20,13 @@ constexpr double suspect_tries = 25;
 
 }  // namespace
 
+double Wants::earned(std::span<const double> frequency, double steps) const {
+  double sum = 0;
+  for (std::size_t row = 0; row < frequency.size(); ++row)
+    sum += steps * frequency[row] * next_sample(row, steps * frequency[row] / 2);
+  return sum;
+}
+
 Wants wanting_precision(const Hypothesis& hypothesis, std::vector<double> weight) {
   Wants wants{.weight = std::move(weight), .power = 2};
   for (const Hypothesis::Row& row : hypothesis.rows)

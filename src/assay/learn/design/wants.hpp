@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "assay/learn/hypothesis.hpp"
@@ -11,6 +12,13 @@ struct Wants {
   std::vector<double> weight;  ///< By row.
   std::vector<double> have;    ///< By row; positive.
   int power = 1;
+
+  double next_sample(std::size_t row, double taken) const {
+    const double samples = have[row] + taken;
+    return weight[row] / (power == 1 ? samples : samples * samples);
+  }
+  /// About what so many steps earn, if each row has its `frequency` among them.
+  double earned(std::span<const double> frequency, double steps) const;
 };
 
 /// Lowers a variance, to which a row with one sample adds its `weight`.

@@ -16,7 +16,7 @@ namespace {
 constexpr double precision = 1e-4;
 /// The bootstrap would take the draws' optimism off the value once, and an exact prior would call for adding
 /// it. Pooling leaves some bias, as the prior does not know which outcome fills which slot.
-constexpr double bias_correction = 0.5;
+constexpr double bias_correction = 0.75;
 /// The interval reaches this many times the optimism further, against the direction of the optimum.
 constexpr double bias_allowance = 2;
 /// Rows that are pooled may differ a little, so the variance that the interval allows for is this much that
@@ -76,12 +76,13 @@ double start_variance(const Hypothesis& hypothesis, const Objective& objective, 
 }
 
 /// How much of a run could go to an outcome never seen, per nat of surprise: the rule of three, for the row
-/// that the strategy leans on most. Where no strategy has shown anything, any row could be the one, and a
+/// that the strategy leans on most, or for all those that settle the query by chance, which it picked for
+/// having shown nothing worse. Where no strategy has shown anything, any row could be the one, and a
 /// strategy might try it at each step: up to the horizon, or else for as long as runs have been.
 double unseen_share(const Hypothesis& hypothesis, const Objective& objective, const Influence& found) {
   double runs = 1;
   for (const Hypothesis::Edge& start : hypothesis.starts) runs += start.count;
-  double share = 1 / runs;
+  double share = std::max(1 / runs, std::reduce(found.settling_load.begin(), found.settling_load.end()));
   std::vector<double> totals;
   for (std::size_t row = 0; row < hypothesis.rows.size(); ++row) {
     if (hypothesis.rows[row].total == 0) continue;
