@@ -34,6 +34,8 @@ std::map<Entrance, Sequels> tally_sequels(const Hypothesis& hypothesis, const Ru
       const std::size_t row = hypothesis.row_index(last->to, step.input);
       const std::span edges = hypothesis.edges_of(hypothesis.rows[row]);
       const Hypothesis::Edge* edge = hypothesis.find_edge(last->to, step);
+      // A merger may leave out what follows an absorbing output.
+      if (edge == nullptr) break;
       if (edges.size() > 1) {
         std::vector<std::uint64_t>& counts = sequels[{last->to, last->output}][row];
         counts.resize(edges.size());
