@@ -237,3 +237,42 @@ def test_a_value_of_one_does_not_rest_on_rows_that_were_lucky(assay, tmp_path):
     path.write_text("\n".join([*lines, "__start0 -> s0;", "}"]))
     found = results(assay, path, 'Pmax=? [ F "won" ]', 3000, 3)
     assert all(result["lower"] <= 0.8 <= result["upper"] for result in found)
+
+
+def test_a_state_with_one_way_in_is_not_doubted_for_that(assay, tmp_path):
+    lines = ["digraph queue {", 's0 [label="empty"];', 's10 [label="full"];']
+    for at in range(1, 10):
+        lines += [f's{at} [label="q{at}"];', f's{at} -> s{at} [label="peek:1"];']
+        lines += [f's{at} -> s{at + 1} [label="tick:0.6"];', f's{at} -> s{at - 1} [label="tick:0.4"];']
+    path = tmp_path / "queue.dot"
+    path.write_text("\n".join([*lines, "__start0 -> s5;", "}"]))
+    for result in results(assay, path, 'Pmax=? [ F "full" ]', 3000, 20):
+        assert result["value"] == pytest.approx((1 - (2 / 3) ** 5) / (1 - (2 / 3) ** 10), abs=0.13)
+
+
+def test_the_input_before_may_change_a_states_probabilities(assay, tmp_path):
+    # Two uses in a row are risky, so it is best to rest in between.
+    lines = ["digraph motor {", 'cold [label="ok"];', 'hot [label="ok"];', 'broken [label="broken"];']
+    for state, key, to, risk in (
+        ("cold", "use", "hot", 0.005),
+        ("hot", "use", "hot", 0.06),
+        ("cold", "rest", "cold", 0.03),
+        ("hot", "rest", "cold", 0.03),
+    ):
+        lines += [
+            f'{state} -> {to} [label="{key}:{1 - risk}"];',
+            f'{state} -> broken [label="{key}:{risk}"];',
+        ]
+    path = tmp_path / "motor.dot"
+    path.write_text("\n".join([*lines, "__start0 -> cold;", "}"]))
+    found = results(assay, path, 'Pmin=? [ F<=12 "broken" ]', 10_000, 10)
+    assert sum(result["lower"] <= 1 - (0.995 * 0.97) ** 6 <= result["upper"] for result in found) >= 9
+
+
+def test_steps_past_an_absorbing_output_are_left_out(assay, tmp_path):
+    path = tmp_path / "job.dot"
+    path.write_text(stages(1, 0.1))
+    runs = tmp_path / "runs.csv"
+    runs.write_text("busy,work,done,work,done,work,done\n")
+    words = ["--simulate", path, "--budget", 3000, "--absorbing", "done", "-p", 'Pmax=? [ F<=5 "done" ]']
+    assert assay.json("learn", runs, *words)["results"][0]["value"] == pytest.approx(1 - 0.9**5, abs=0.07)

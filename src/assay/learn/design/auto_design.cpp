@@ -35,8 +35,8 @@ constexpr double steps_per_untried_row = 8;
 constexpr double untried_steps_per_level = 2;
 /// An outcome that settles a query as its best strategy would like is worth this many replays of another.
 constexpr double goal_interest = 5;
-/// The chance that a run of a swarm gets one more input.
-constexpr double swarm_growth = 0.7;
+/// A run of a swarm picks its inputs with repeats: as often a few as several, up to so many for each input.
+constexpr double most_picks_per_input = 4;
 
 /// While the graph is young, a long run soon leaves it, and a reset is the one step that is sure of where it
 /// leads. So a tour's runs start out short, and gain a step for so many of data.
@@ -44,6 +44,8 @@ constexpr double first_mean_run = 6;
 constexpr double steps_per_mean_step = 400;
 constexpr double first_longest_run = 3;
 constexpr double steps_per_longest_step = 500;
+/// A graph with fewer rows than this is tried out sooner, and grows up that much faster.
+constexpr double usual_rows = 60;
 /// The deeper the graph, the dearer a reset: at this depth, the longest run has twice its allowance for each
 /// level, and a probe has a step more.
 constexpr double dear_depth = 6;
@@ -94,7 +96,7 @@ class LearningBatch {
  private:
   Gait gait() {
     Gait gait = direct_gait;
-    const double steps = plan_.runs.step_count();
+    const double steps = plan_.runs.step_count() * std::max(1.0, usual_rows / plan_.hypothesis.rows.size());
     const double reset_cost = plan_.size.reset_cost;
     gait.mean_run = std::min(gait.mean_run, first_mean_run + steps / steps_per_mean_step) + reset_cost;
     gait.probe_steps =
@@ -128,27 +130,21 @@ class LearningBatch {
     for (const auto [edge, interest] : std::views::zip(hypothesis.edges, interests)) {
       if (edge.output == death) interest = 0;
     }
-    double steps = 0;
-    for (const auto& inputs :
-         replays.plan(hypothesis, plan_.runs, interests, share * plan_.size.steps, plan_.random)) {
-      Strategy::Memory script;
-      for (const InputId input : inputs) script.rules.emplace_back(script.rules.size(), std::vector{input});
-      plan_.add_blind(std::move(script), inputs.size());
-      steps += inputs.size() + 1;
-    }
-    return steps / std::max<double>(plan_.size.steps, 1);
+    return replays.add_to(plan_, interests, share);
   }
 
-  /// Random runs on a few of the inputs each (swarm testing), which get far where another input undoes the
+  /// Random runs on some of the inputs each (swarm testing), which get far where another input undoes the
   /// progress.
   double swarm(double share) {
     Random& random = plan_.random;
     for (double steps = share * plan_.size.steps; random.chance(steps / usual_blind_run);) {
       const std::uint32_t length = blind_run_length(questions_, plan_.size, random);
-      std::vector<InputId> inputs;
-      do inputs.emplace_back(random.below(plan_.hypothesis.input_count));
-      while (random.chance(swarm_growth));
-      plan_.add_blind({.rules = {{.inputs = std::move(inputs)}}}, length);
+      const std::size_t input_count = plan_.hypothesis.input_count;
+      std::vector<InputId> inputs(std::pow(most_picks_per_input * input_count, random.uniform()));
+      for (InputId& input : inputs) input = InputId(random.below(input_count));
+      Strategy blind{.memories = {{.rules = {{.inputs = std::move(inputs)}}}}, .otherwise = MemoryId(0)};
+      blind.alphabet.inputs = plan_.alphabet.inputs;
+      plan_.add_run(std::move(blind), length);
       steps -= length + 1;
     }
     return share;

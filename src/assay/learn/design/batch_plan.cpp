@@ -45,9 +45,7 @@ void BatchPlan::add_tour(const Wants& wants, const Gait& gait, double share) {
   add(plan_tour(hypothesis, wants, share * size.steps, gait), gait, share);
 }
 
-void BatchPlan::add_blind(Strategy::Memory memory, std::uint32_t steps) {
-  Strategy strategy{.memories = {std::move(memory)}, .otherwise = MemoryId(0)};
-  strategy.alphabet.inputs = alphabet.inputs;
+void BatchPlan::add_run(Strategy strategy, std::uint32_t steps) {
   experiments_.push_back(
       {.strategy = std::make_shared<const Strategy>(std::move(strategy)), .max_steps = steps});
 }

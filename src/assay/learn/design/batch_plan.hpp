@@ -18,8 +18,7 @@ class BatchPlan {
   void add(Strategy strategy, double run_steps, double share, double longest_run = HUGE_VAL);
   void add(const Tour& tour, const Gait& gait, double share);
   void add_tour(const Wants& wants, const Gait& gait, double share);
-  /// One run that does not heed the outputs.
-  void add_blind(Strategy::Memory memory, std::uint32_t steps);
+  void add_run(Strategy strategy, std::uint32_t steps);
 
   /// In random order, so that a batch that the budget cuts short keeps its mix.
   std::vector<Experiment> finish(std::vector<Experiment> more = {}) &&;

@@ -13,7 +13,7 @@ namespace {
 constexpr double least_replay_chance = 0.01;
 constexpr std::size_t longest_replay = 200;
 /// An input that seems to leave the state as it is gets up to this many tries.
-constexpr std::size_t most_tries = 3;
+constexpr std::size_t most_tries = 6;
 /// Random steps then show where the outcome led.
 constexpr std::size_t steps_after_replay = 4;
 /// The steps of one batch that an outcome is worth if it is rare and was seen once.
@@ -97,11 +97,46 @@ InputId little_tried(const Hypothesis& hypothesis, StateId state, Random& random
   return drawn;
 }
 
+struct Script {
+  Strategy strategy;
+  double run_steps = 1;  ///< On average, with the reset.
+};
+
+/// Sends `inputs`, which begin with those of `way`. The run ends if it leaves the way, as most do where that
+/// takes luck.
+Script script_of(const Hypothesis& hypothesis, const Alphabet& alphabet, StateId state,
+                 std::span<const Step> way, std::span<const InputId> inputs) {
+  const MemoryId rest(way.size());
+  const MemoryId end(way.size() + 1);
+  Script script{{.alphabet = alphabet,
+                 .memories = std::vector<Strategy::Memory>(end + 1),
+                 .start = std::vector(alphabet.outputs.size(), MemoryId(0)),
+                 .otherwise = rest}};
+  double chance = 1;
+  for (std::size_t at = 0; at < way.size(); ++at) {
+    Strategy::Memory& memory = script.strategy.memories[at];
+    memory.rules.emplace_back(0, std::vector{way[at].input});
+    const Hypothesis::Row& row = hypothesis.row(state, way[at].input);
+    for (const Hypothesis::Edge& edge : hypothesis.edges_of(row))
+      memory.edges.push_back(
+          {{way[at].input, edge.output}, edge.output == way[at].output ? MemoryId(at + 1) : end});
+    const Hypothesis::Edge& taken = *hypothesis.find_edge(state, way[at]);
+    script.run_steps += chance;
+    chance *= static_cast<double>(taken.count) / row.total;
+    state = taken.to;
+  }
+  for (std::size_t at = way.size(); at < inputs.size(); ++at)
+    script.strategy.memories[rest].rules.emplace_back(at, std::vector{inputs[at]});
+  script.run_steps += chance * static_cast<double>(inputs.size() - way.size());
+  return script;
+}
+
 }  // namespace
 
-std::vector<std::vector<InputId>> Replays::plan(const Hypothesis& hypothesis, const RunStore& runs,
-                                                std::span<const double> interest, double steps,
-                                                Random& random) {
+double Replays::add_to(BatchPlan& plan, std::span<const double> interest, double share) {
+  const Hypothesis& hypothesis = plan.hypothesis;
+  const RunStore& runs = plan.runs;
+  Random& random = plan.random;
   judge(runs);
   const std::vector<Occasion> occasions = draw_occasions(hypothesis, runs, random);
   std::vector<double> untried(hypothesis.state_count);
@@ -119,16 +154,18 @@ std::vector<std::vector<InputId>> Replays::plan(const Hypothesis& hypothesis, co
       row_of.push_back(row);
     }
   }
-  if (total == 0) return {};
+  if (total == 0) return 0;
   const double excess = (recurred_ - expected_ + prior_recurrences) / (expected_ + prior_recurrences);
-  steps = std::min(steps, steps_per_outcome * total) * std::clamp(excess, least_credit, 1.0);
+  const double room =
+      std::min(share * plan.size.steps, steps_per_outcome * total) * std::clamp(excess, least_credit, 1.0);
 
-  std::vector<std::vector<InputId>> scripts;
-  while (steps > 0) {
+  double steps = 0;
+  while (steps < room) {
     const std::size_t edge =
         std::ranges::upper_bound(cumulative, random.uniform() * total) - cumulative.begin();
     const Hypothesis::Row& row = hypothesis.rows[row_of[edge]];
-    Quarry quarry{shortened(hypothesis, runs[occasions[edge].run], occasions[edge].step, random),
+    const RunView run = runs[occasions[edge].run];
+    Quarry quarry{shortened(hypothesis, run, occasions[edge].step, random),
                   {hypothesis.input_of(row_of[edge]), hypothesis.edges[edge].output},
                   static_cast<double>(hypothesis.edges[edge].count) / row.total};
     const bool loops = std::ranges::max(hypothesis.edges_of(row), {}, &Hypothesis::Edge::count).to ==
@@ -138,12 +175,14 @@ std::vector<std::vector<InputId>> Replays::plan(const Hypothesis& hypothesis, co
     inputs.push_back(little_tried(hypothesis, hypothesis.edges[edge].to, random));
     for (std::size_t step = 1; step < steps_after_replay; ++step)
       inputs.emplace_back(random.below(hypothesis.input_count));
-    if (!random.chance(steps / (inputs.size() + 1))) break;
-    steps -= inputs.size() + 1;
-    pending_.emplace(inputs, std::move(quarry));
-    scripts.push_back(std::move(inputs));
+    Script script =
+        script_of(hypothesis, plan.alphabet, hypothesis.find_start(run.initial)->to, quarry.way, inputs);
+    if (!random.chance((room - steps) / script.run_steps)) break;
+    steps += script.run_steps;
+    plan.add_run(std::move(script.strategy), inputs.size());
+    pending_.emplace(std::move(inputs), std::move(quarry));
   }
-  return scripts;
+  return steps / std::max<double>(plan.size.steps, 1);
 }
 
 void Replays::judge(const RunStore& runs) {

@@ -4,9 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "assay/base/random.hpp"
-#include "assay/learn/hypothesis.hpp"
-#include "assay/model/run_store.hpp"
+#include "assay/learn/design/batch_plan.hpp"
 
 namespace assay {
 
@@ -14,10 +12,9 @@ namespace assay {
 /// from the past of the run, and then no plan on the hypothesis finds it again.
 class Replays {
  public:
-  /// The inputs of runs with up to about `steps` in all: far fewer while replays recur no more often than
-  /// luck would have it. `interest` is by edge. Each call gets the same store, with more runs in it.
-  std::vector<std::vector<InputId>> plan(const Hypothesis& hypothesis, const RunStore& runs,
-                                         std::span<const double> interest, double steps, Random& random);
+  /// Returns how much of `share` it took: far less while replays recur no more often than luck would have it.
+  /// `interest` is by edge. Each call's plan has the same store, with more runs in it.
+  double add_to(BatchPlan& plan, std::span<const double> interest, double share);
 
  private:
   /// What a replay is after.

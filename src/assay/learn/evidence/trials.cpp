@@ -82,11 +82,14 @@ Trials::Placement Trials::replace(EdgeId edge) {
   const StateId old = folding_[edge].to;
   folding_.try_opening({&edge, 1});
   std::vector<Candidate> alternatives = resolver_.rank(edge, alternative_patience);
-  // If the edge alone led to its state, that state is now the new one among the candidates.
-  const StateId own = folding_.graph_prior().is_entered(old) || old == folding_[edge].from ? old : StateId();
-  const auto current = std::ranges::find(alternatives, own, &Candidate::state);
+  // If the edge alone led to its state, a new state would only be that one again.
+  const bool led_alone = !folding_.graph_prior().is_entered(old) && old != folding_[edge].from;
+  const auto is_own = [&](const Candidate& candidate) {
+    return candidate.state == old || (led_alone && !candidate.state.exists());
+  };
+  const auto current = std::ranges::find_if(alternatives, is_own);
   const double own_score = current == alternatives.end() ? failed : current->score;
-  if (current != alternatives.end()) alternatives.erase(current);
+  std::erase_if(alternatives, is_own);
 
   double gain = alternatives.empty() ? failed : alternatives[0].score - own_score;
   if (gain > -alternative_margin) {

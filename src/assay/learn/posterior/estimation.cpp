@@ -14,14 +14,11 @@ namespace assay {
 namespace {
 
 constexpr double precision = 1e-4;
-/// The bootstrap would take the draws' optimism off the value once, and an exact prior would call for adding
-/// it. Pooling leaves some bias, as the prior does not know which outcome fills which slot.
-constexpr double bias_correction = 0.75;
-/// The interval reaches this many times the optimism further, against the direction of the optimum.
-constexpr double bias_allowance = 2;
+/// The interval reaches this many times the draws' optimism further, against the direction of the optimum.
+constexpr double bias_allowance = 1.2;
 /// Rows that are pooled may differ a little, so the variance that the interval allows for is this much that
 /// of rows on their own.
-constexpr double unpooled_share = 0.45;
+constexpr double unpooled_share = 0.35;
 /// For the same reason it reaches this share of their half-width beyond the value that they give on their
 /// own.
 constexpr double own_reach = 0.75;
@@ -35,12 +32,16 @@ constexpr std::uint64_t trapping_total = 100;
 constexpr double caution = 0.5;
 /// The odds given to a bias from merged states grow, up to the second of these, the less precision it costs
 /// to go by the runs alone.
-constexpr double biased_odds = 0.3;
-constexpr double most_biased_odds = 3;
+constexpr double biased_odds = 0.1;
+constexpr double most_biased_odds = 10;
 /// The variance of that bias, in units of the sampling variance: states that differ by much more get split.
 constexpr double bias_variance = 9;
 /// The runs and the hypothesis are never taken to agree more closely than this share of the variance.
 constexpr double least_noise = 0.04;
+/// Where the runs cut the odds of the best strategy by some factor, those of another may be higher by this
+/// power of it. A goal that was seen but cannot be reached again so opens the interval wide.
+constexpr double underrating = 2;
+constexpr double least_probability = 1e-3;
 
 /// The z for which a standard normal lies within -z and z with this chance.
 double normal_reach(double confidence) {
@@ -151,17 +152,23 @@ double sure_value(const Hypothesis& hypothesis, const RowDraws& rows, const Obje
   return mean_at_start(plain, solve(harsh.objective(), precision));
 }
 
+/// Finite and positive, even for a bound that is not yet cut to what a probability can be.
+double odds_of(double probability) {
+  return std::max(probability, least_probability) / std::max(1 - probability, least_probability);
+}
+
 /// Moves an estimate towards what the strategy earned on its own runs, by the posterior chance that the
 /// hypothesis, which gives it the value `modelled`, is biased. `sign` is that of the optimum's direction, or
 /// 0 if there is only one strategy.
 ValueEstimate following_runs(ValueEstimate estimate, double modelled, const Residual& residual, double sign,
-                             double confidence) {
+                             bool is_probability, double confidence) {
   if (residual.shared_variance == 0) return estimate;
   const double gap = residual.mean - residual.expected;
   const double noise =
       std::max(residual.variance - residual.shared_variance, 0.0) + least_noise * residual.variance;
   const double signal = 1 - noise / (noise + bias_variance * residual.shared_variance);
-  const double prior_odds = std::min(biased_odds * residual.shared_variance / noise, most_biased_odds);
+  const double prior_odds =
+      std::min(biased_odds * std::pow(residual.shared_variance / noise, 2), most_biased_odds);
   const double odds_against = std::exp(-signal * gap * gap / noise / 2) / std::sqrt(1 - signal) / prior_odds;
   const double biased = 1 / (1 + odds_against);
   const double pull = biased * signal;
@@ -172,8 +179,15 @@ ValueEstimate following_runs(ValueEstimate estimate, double modelled, const Resi
   ValueEstimate moved{value, std::min(std::lerp(estimate.lower, value - reach, pull), value - reach),
                       std::max(std::lerp(estimate.upper, value + reach, pull), value + reach)};
   // A hypothesis that overrates its best strategy may underrate another as much.
-  if (sign > 0 && gap < 0) moved.upper = std::max(moved.upper, estimate.upper - pull * gap);
-  if (sign < 0 && gap > 0) moved.lower = std::min(moved.lower, estimate.lower - pull * gap);
+  // A hypothesis that overrates its best strategy may underrate another.
+  if (sign * gap >= 0) return moved;
+  const auto beyond = [&](double bound) {
+    if (!is_probability) return bound - pull * gap;
+    const double odds = odds_of(bound) * std::pow(odds_of(estimate.value) / odds_of(value), underrating);
+    return odds / (1 + odds);
+  };
+  if (sign > 0) moved.upper = std::max(moved.upper, beyond(estimate.upper));
+  if (sign < 0) moved.lower = std::min(moved.lower, beyond(estimate.lower));
   return moved;
 }
 
@@ -238,7 +252,8 @@ ValueEstimate estimate_value(const Hypothesis& hypothesis, const LabelledModel& 
 
   std::vector<double> values = hedged.values();
   std::ranges::sort(values);
-  const auto tail = static_cast<std::size_t>((1 - confidence) / 2 * values.size());
+  // On average, the draw with index i has (i + 1) / (n + 1) of the posterior below it.
+  const auto tail = static_cast<std::size_t>(std::max((1 - confidence) / 2 * (values.size() + 1) - 1, 0.0));
   const double median = values[values.size() / 2];
   const double wary = property_value(hedged.objective(), solution).middle();
   const double trusting = property_value(plain, plain_solution).middle();
@@ -250,7 +265,8 @@ ValueEstimate estimate_value(const Hypothesis& hypothesis, const LabelledModel& 
   // Each draw has its own best strategy, so the median lies beyond the value of the one best on average.
   const double sign = query.direction() == Direction::maximum ? 1 : -1;
   const double optimism = std::max(sign * (median - wary), 0.0);
-  const double value = optimism > 0 ? wary - sign * bias_correction * optimism : median;
+  // The bootstrap takes that optimism for the bias of an optimum.
+  const double value = optimism > 0 ? wary - sign * optimism : median;
   const Hedged cautious(hypothesis, rows, plain, plain_solution, {anchor, caution});
   const auto errors =
       sampling_errors(hypothesis, hedged.objective(), solution, cautious.objective(), confidence);
@@ -260,9 +276,10 @@ ValueEstimate estimate_value(const Hypothesis& hypothesis, const LabelledModel& 
     double reach = HUGE_VAL;
     for (const auto& [spread, resets, unseen, shift, regret] : errors) {
       const double blend = std::sqrt(std::lerp(pooled * pooled, spread * spread, unpooled_share));
-      reach =
-          std::min(reach, regret + std::hypot(std::max({pooled, blend, side * shift + own_reach * spread}),
-                                              resets, unseen * stake_of(query, value, side)));
+      reach = std::min(
+          reach,
+          regret + std::hypot(std::max({pooled, blend, side * (wary + shift - value) + own_reach * spread}),
+                              resets, unseen * stake_of(query, value, side)));
     }
     if (side != sign) reach += bias_allowance * optimism;
     // The gap between taking thin rows at their word and not doing so stands for doubt about the graph.
@@ -273,7 +290,7 @@ ValueEstimate estimate_value(const Hypothesis& hypothesis, const LabelledModel& 
   ValueEstimate estimate{value, bound(-1, values[tail]), bound(1, values[values.size() - 1 - tail])};
   if (runs != nullptr) {
     estimate = following_runs(estimate, trusting, residual_of(hypothesis, *runs, plain, plain_solution),
-                              hypothesis.input_count > 1 ? sign : 0, confidence);
+                              hypothesis.input_count > 1 ? sign : 0, !query.is_reward(), confidence);
   }
   return with_untried(estimate, hypothesis, labelled, query);
 }

@@ -18,7 +18,7 @@ constexpr std::array evennesses{0.35, 0.6, 1.0, 1.7, 3.0, 5.0, 9.0};
 constexpr std::array habits{0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0};
 /// The prior chance of a fair pool. Without it, the outcomes of fair coins would each be drawn as a little
 /// likelier or less likely, and an optimiser would make the most of that.
-constexpr double fair_share = 0.2;
+constexpr double fair_share = 0.1;
 /// That of a pool with two slots, for a row with more outcomes.
 constexpr double slipping_share = 0.25;
 

@@ -20,28 +20,45 @@ constexpr double likeness_samples = 10;
 /// A row is divided only if each side gets this many samples.
 constexpr double least_side = 10;
 
-/// By random row: the counts of its edges right after some output.
+/// An edge, or after the edges a start.
+using EntranceId = std::size_t;
+/// By random row: the counts of its edges right after some entrances.
 using Sequels = std::map<std::size_t, std::vector<std::uint64_t>>;
-/// A state, and an output that leads there.
-using Entrance = std::pair<StateId, OutputId>;
 
-std::map<Entrance, Sequels> tally_sequels(const Hypothesis& hypothesis, const RunStore& runs) {
-  std::map<Entrance, Sequels> sequels;
+/// Entrances of one state, and what followed them.
+struct Twin {
+  std::vector<EntranceId> entrances;
+  Sequels sequels;
+  double log_odds = 0;
+
+  void take_in(EntranceId entrance, const Sequels& more) {
+    entrances.push_back(entrance);
+    for (const auto& [row, counts] : more) {
+      sequels[row].resize(counts.size());
+      std::ranges::transform(sequels[row], counts, sequels[row].begin(), std::plus());
+    }
+  }
+};
+
+/// By entrance.
+std::vector<Sequels> tally_sequels(const Hypothesis& hypothesis, const RunStore& runs) {
+  std::vector<Sequels> sequels(hypothesis.edges.size() + hypothesis.starts.size());
   for (std::size_t run = 0; run < runs.run_count(); ++run) {
-    const Hypothesis::Edge* last = hypothesis.find_start(runs[run].initial);
+    const Hypothesis::Edge* edge = hypothesis.find_start(runs[run].initial);
+    EntranceId entrance = hypothesis.edges.size() + (edge - hypothesis.starts.data());
     for (const Step step : runs[run].steps) {
       if (step.output == disabled_output) continue;
-      const std::size_t row = hypothesis.row_index(last->to, step.input);
+      const std::size_t row = hypothesis.row_index(edge->to, step.input);
       const std::span edges = hypothesis.edges_of(hypothesis.rows[row]);
-      const Hypothesis::Edge* edge = hypothesis.find_edge(last->to, step);
-      // A merger may leave out what follows an absorbing output.
+      edge = hypothesis.find_edge(edge->to, step);
+      // A hypothesis leaves out what follows an absorbing output.
       if (edge == nullptr) break;
       if (edges.size() > 1) {
-        std::vector<std::uint64_t>& counts = sequels[{last->to, last->output}][row];
+        std::vector<std::uint64_t>& counts = sequels[entrance][row];
         counts.resize(edges.size());
         ++counts[edge - edges.data()];
       }
-      last = edge;
+      entrance = edge - hypothesis.edges.data();
     }
   }
   return sequels;
@@ -65,7 +82,7 @@ double log_difference(const Hypothesis& hypothesis, const Hypothesis::Row& row,
   return difference;
 }
 
-double log_odds_of_twin(const Hypothesis& hypothesis, const Sequels& sequels) {
+double log_odds_of(const Hypothesis& hypothesis, const Sequels& sequels) {
   double odds = -twin_cost;
   for (const auto& [row, own] : sequels) {
     if (!is_divisible(hypothesis.rows[row], own)) continue;
@@ -74,6 +91,29 @@ double log_odds_of_twin(const Hypothesis& hypothesis, const Sequels& sequels) {
     odds += larger + std::log(std::lerp(std::exp(-larger), std::exp(difference - larger), differing_share));
   }
   return odds;
+}
+
+/// By state: its likeliest twin, with no entrances if the odds are against all. A twin takes the entrances
+/// with one output, or with one input and output.
+std::vector<Twin> find_twins(const Hypothesis& hypothesis, const RunStore& runs) {
+  const std::vector<Sequels> sequels = tally_sequels(hypothesis, runs);
+  std::vector<Twin> best(hypothesis.state_count);
+  std::map<std::pair<StateId, Step>, Twin> groups;
+  const auto list = [&](EntranceId entrance, const Hypothesis::Edge& edge, InputId input) {
+    groups[{edge.to, {{}, edge.output}}].take_in(entrance, sequels[entrance]);
+    if (input.exists()) groups[{edge.to, {input, edge.output}}].take_in(entrance, sequels[entrance]);
+  };
+  for (std::size_t row = 0; row < hypothesis.rows.size(); ++row) {
+    for (const std::size_t edge : hypothesis.rows[row].edge_indices())
+      list(edge, hypothesis.edges[edge], hypothesis.input_of(row));
+  }
+  for (const auto [at, start] : std::views::enumerate(hypothesis.starts))
+    list(hypothesis.edges.size() + at, start, InputId());
+  for (auto& [key, twin] : groups) {
+    twin.log_odds = log_odds_of(hypothesis, twin.sequels);
+    if (twin.log_odds > best[key.first].log_odds) best[key.first] = std::move(twin);
+  }
+  return best;
 }
 
 /// Appends the rows of `state`, with the counts of its twin or with those that this leaves.
@@ -93,33 +133,23 @@ void add_side(const Hypothesis& whole, StateId state, const Sequels& sequels, bo
 
 }  // namespace
 
-Hypothesis with_twins(const Hypothesis& hypothesis, const RunStore& runs) {
-  struct Twin {
-    double log_odds = 0;
-    OutputId output;
-    Sequels sequels;
-    StateId number;
-  };
-  std::vector<Twin> twins(hypothesis.state_count);
-  for (auto& [entrance, sequels] : tally_sequels(hypothesis, runs)) {
-    const double odds = log_odds_of_twin(hypothesis, sequels);
-    if (odds > twins[entrance.first].log_odds)
-      twins[entrance.first] = {odds, entrance.second, std::move(sequels)};
+Hypothesis with_twins(Hypothesis hypothesis, const RunStore& runs) {
+  const std::vector<Twin> twins = find_twins(hypothesis, runs);
+  std::vector<StateId> twinned;
+  for (const StateId state : hypothesis.states()) {
+    if (twins[state].entrances.empty()) continue;
+    const std::size_t edges = hypothesis.edges.size();
+    for (const EntranceId entrance : twins[state].entrances) {
+      Hypothesis::Edge& edge =
+          entrance < edges ? hypothesis.edges[entrance] : hypothesis.starts[entrance - edges];
+      edge.to = StateId(hypothesis.state_count + twinned.size());
+    }
+    twinned.push_back(state);
   }
-
   Hypothesis result{.input_count = hypothesis.input_count, .starts = hypothesis.starts};
   for (const StateId state : hypothesis.states())
     add_side(hypothesis, state, twins[state].sequels, false, result);
-  for (const StateId state : hypothesis.states()) {
-    if (twins[state].sequels.empty()) continue;
-    twins[state].number = StateId(result.state_count);
-    add_side(hypothesis, state, twins[state].sequels, true, result);
-  }
-  for (auto* edges : {&result.starts, &result.edges}) {
-    for (Hypothesis::Edge& edge : *edges) {
-      if (edge.output == twins[edge.to].output) edge.to = twins[edge.to].number;
-    }
-  }
+  for (const StateId state : twinned) add_side(hypothesis, state, twins[state].sequels, true, result);
   return result;
 }
 

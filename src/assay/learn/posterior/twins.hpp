@@ -5,9 +5,9 @@
 
 namespace assay {
 
-/// Gives a state a twin for each output after which its probabilities are other than usual, as when a system
+/// Gives a state a twin if its probabilities depend on the step before, as when a system
 /// starts again after a crash but is more fragile. The search would charge for a whole new state, whereas a
 /// twin has its state's outcomes and targets. Rows in which the two do not differ keep their joint counts.
-Hypothesis with_twins(const Hypothesis& hypothesis, const RunStore& runs);
+Hypothesis with_twins(Hypothesis hypothesis, const RunStore& runs);
 
 }  // namespace assay
