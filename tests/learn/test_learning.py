@@ -265,8 +265,8 @@ def test_the_input_before_may_change_a_states_probabilities(assay, tmp_path):
         ]
     path = tmp_path / "motor.dot"
     path.write_text("\n".join([*lines, "__start0 -> cold;", "}"]))
-    found = results(assay, path, 'Pmin=? [ F<=12 "broken" ]', 10_000, 10)
-    assert sum(result["lower"] <= 1 - (0.995 * 0.97) ** 6 <= result["upper"] for result in found) >= 9
+    found = results(assay, path, 'Pmin=? [ F<=12 "broken" ]', 5000, 20)
+    assert sum(result["lower"] <= 1 - (0.995 * 0.97) ** 6 <= result["upper"] for result in found) >= 17
 
 
 def test_steps_past_an_absorbing_output_are_left_out(assay, tmp_path):

@@ -6,6 +6,7 @@
 
 #include "assay/learn/design/aim.hpp"
 #include "assay/learn/influence.hpp"
+#include "assay/learn/posterior/twins.hpp"
 
 namespace assay {
 namespace {
@@ -14,7 +15,9 @@ namespace {
 constexpr double lending_samples = 50;
 /// A better strategy often needs several hunches to be right, so each is drawn this much too often.
 constexpr double boldness = 3;
-constexpr int hunches_per_batch = 3;
+constexpr int borrowings_per_batch = 3;
+/// In logs. A twin needs far less evidence to be tried than to be believed.
+constexpr double least_twin_odds = 4;
 /// A hunch must promise this share of the value's scale, and its strategy must put it to the test so often in
 /// a run. It gets so many tests.
 constexpr double least_promise = 0.02;
@@ -60,8 +63,31 @@ double chance_of_missing(const Hypothesis& hypothesis, const Hypothesis::Row& ro
   return std::pow(shown / lent.total, row.total);
 }
 
-}  // namespace
+/// Plays the best strategy on `drawn`, if its new rows make that better. Returns how much of `share` it took.
+double follow(BatchPlan& plan, const Query& query, const Hypothesis& drawn, const std::vector<bool>& is_new,
+              double share) {
+  if (!std::ranges::contains(is_new, true)) return 0;
+  const Objective objective = objective_on(drawn, plan.alphabet, query);
+  const Solution solution = solve(objective, rough_precision);
+  const double hoped = property_value(objective, solution).middle();
+  // A strategy that is worth infinity would only wait for ever.
+  if (std::isinf(hoped)) return 0;
+  const Influence found = influence(drawn, objective, solution);
+  double tests = 0;
+  for (std::size_t row = 0; row < is_new.size(); ++row) tests += is_new[row] ? found.visits[row] : 0;
+  if (tests < least_tests_per_run) return 0;
 
+  const Objective known = objective_on(plan.hypothesis, plan.alphabet, query);
+  const double gain = hoped - property_value(known, solve(known, rough_precision)).middle();
+  if ((query.direction() == Direction::maximum ? gain : -gain) < least_promise * std::max(hoped, 1.0))
+    return 0;
+  const double taken = std::min(share, tests_per_hunch / tests * found.steps / (plan.size.steps + 1));
+  plan.add(strategy_of(drawn, plan.alphabet, objective, solution), found.steps, taken);
+  return taken;
+}
+
+/// Each row picks another with its commonest output. If that has all its outcomes and more, it may take them
+/// on, and the counts with them: the likelier, the more easily it could have missed them.
 Hypothesis with_borrowed_outcomes(const Hypothesis& hypothesis, Random& random) {
   const std::vector<Lenders> lenders = lenders_by_output(hypothesis);
   Hypothesis drawn{hypothesis.input_count, hypothesis.state_count, hypothesis.starts};
@@ -89,33 +115,24 @@ Hypothesis with_borrowed_outcomes(const Hypothesis& hypothesis, Random& random) 
   return drawn;
 }
 
-double follow_hunches(BatchPlan& plan, const Questions& questions, double share) {
-  double taken = 0;
-  for (int hunch = 0; hunch < hunches_per_batch && !questions.queries.empty(); ++hunch) {
-    const Query& query = *questions.queries[plan.random.below(questions.queries.size())];
-    const Hypothesis drawn = with_borrowed_outcomes(plan.hypothesis, plan.random);
-    if (drawn.edges.size() == plan.hypothesis.edges.size()) continue;
-    const Objective objective = objective_on(drawn, plan.alphabet, query);
-    const Solution solution = solve(objective, rough_precision);
-    const double hoped = property_value(objective, solution).middle();
-    // A strategy that is worth infinity would only wait for ever.
-    if (std::isinf(hoped)) continue;
-    const Influence found = influence(drawn, objective, solution);
-    double tests = 0;
-    for (const auto [row, known, visits] : std::views::zip(drawn.rows, plan.hypothesis.rows, found.visits))
-      tests += row.total > known.total ? visits : 0;
-    if (tests < least_tests_per_run) continue;
+}  // namespace
 
-    const Objective known = objective_on(plan.hypothesis, plan.alphabet, query);
-    const double gain = hoped - property_value(known, solve(known, rough_precision)).middle();
-    if ((query.direction() == Direction::maximum ? gain : -gain) < least_promise * std::max(hoped, 1.0))
-      continue;
-    const double own =
-        std::min(share / hunches_per_batch, tests_per_hunch / tests * found.steps / (plan.size.steps + 1));
-    plan.add(strategy_of(drawn, plan.alphabet, objective, solution), found.steps, own);
-    taken += own;
+double follow_hunches(BatchPlan& plan, const Questions& questions, double share) {
+  if (questions.queries.empty()) return 0;
+  const auto any_query = [&] { return questions.queries[plan.random.below(questions.queries.size())]; };
+  const double each = share / (borrowings_per_batch + 1);
+  double taken = 0;
+  for (int hunch = 0; hunch < borrowings_per_batch; ++hunch) {
+    const Hypothesis drawn = with_borrowed_outcomes(plan.hypothesis, plan.random);
+    std::vector<bool> is_new;
+    for (const auto [row, known] : std::views::zip(drawn.rows, plan.hypothesis.rows))
+      is_new.push_back(row.total > known.total);
+    taken += follow(plan, *any_query(), drawn, is_new, each);
   }
-  return taken;
+  const Hypothesis drawn = with_twins(plan.hypothesis, plan.runs, -least_twin_odds);
+  std::vector<bool> is_new(plan.hypothesis.rows.size());
+  is_new.resize(drawn.rows.size(), true);
+  return taken + follow(plan, *any_query(), drawn, is_new, each);
 }
 
 }  // namespace assay

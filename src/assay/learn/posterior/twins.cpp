@@ -93,11 +93,11 @@ double log_odds_of(const Hypothesis& hypothesis, const Sequels& sequels) {
   return odds;
 }
 
-/// By state: its likeliest twin, with no entrances if the odds are against all. A twin takes the entrances
+/// By state: its likeliest twin, with no entrances if none has the odds. A twin takes the entrances
 /// with one output, or with one input and output.
-std::vector<Twin> find_twins(const Hypothesis& hypothesis, const RunStore& runs) {
+std::vector<Twin> find_twins(const Hypothesis& hypothesis, const RunStore& runs, double least_log_odds) {
   const std::vector<Sequels> sequels = tally_sequels(hypothesis, runs);
-  std::vector<Twin> best(hypothesis.state_count);
+  std::vector<Twin> best(hypothesis.state_count, {.log_odds = least_log_odds});
   std::map<std::pair<StateId, Step>, Twin> groups;
   const auto list = [&](EntranceId entrance, const Hypothesis::Edge& edge, InputId input) {
     groups[{edge.to, {{}, edge.output}}].take_in(entrance, sequels[entrance]);
@@ -133,8 +133,8 @@ void add_side(const Hypothesis& whole, StateId state, const Sequels& sequels, bo
 
 }  // namespace
 
-Hypothesis with_twins(Hypothesis hypothesis, const RunStore& runs) {
-  const std::vector<Twin> twins = find_twins(hypothesis, runs);
+Hypothesis with_twins(Hypothesis hypothesis, const RunStore& runs, double least_log_odds) {
+  const std::vector<Twin> twins = find_twins(hypothesis, runs, least_log_odds);
   std::vector<StateId> twinned;
   for (const StateId state : hypothesis.states()) {
     if (twins[state].entrances.empty()) continue;
