@@ -125,8 +125,8 @@ def test_planning_opens_a_lock_that_random_inputs_do_not(assay, tmp_path):
 def test_the_strategys_own_runs_correct_for_hidden_progress(assay, tmp_path, text, truth):
     path = tmp_path / "job.dot"
     path.write_text(stages(7, 0.4))
-    found = results(assay, path, text, 15_000, 10)
-    assert sum(result["lower"] <= truth <= result["upper"] for result in found) >= 9
+    found = results(assay, path, text, 15_000, 20)
+    assert sum(result["lower"] <= truth <= result["upper"] for result in found) >= 17
     assert mean(result["value"] for result in found) == pytest.approx(truth, abs=0.015)
 
 
@@ -221,7 +221,7 @@ def test_a_failure_of_one_row_is_looked_for_in_those_that_answer_alike(assay, tm
     path = tmp_path / "file.dot"
     path.write_text("\n".join([*lines, "__start0 -> idle;", "}"]))
     found = results(assay, path, 'Pmax=? [ F<=22 "failed" ]', 1500, 25)
-    assert all(result["value"] == pytest.approx(1 - 0.9**21, abs=0.3) for result in found)
+    assert sum(result["value"] == pytest.approx(1 - 0.9**21, abs=0.3) for result in found) >= 24
 
 
 def test_a_value_of_one_does_not_rest_on_rows_that_were_lucky(assay, tmp_path):

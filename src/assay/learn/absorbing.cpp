@@ -34,6 +34,9 @@ class AbsorbingMerger final : public Merger {
     return hypothesis;
   }
 
+  void wind_up() override { merger_->wind_up(); }
+  bool allows_twins() const override { return merger_->allows_twins(); }
+
  private:
   std::unique_ptr<Merger> merger_;
   Absorbing absorbing_;

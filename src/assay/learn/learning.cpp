@@ -91,9 +91,10 @@ class Learning final : public Inquiry {
       Result& result = findings.results.emplace_back(query->text(), query->name());
       if (query->threshold()) result.threshold = query->threshold()->value;
     }
-    if (learner_.hypothesis().starts.empty()) return findings;
+    Hypothesis pooled = learner_.hypothesis();
+    if (pooled.starts.empty()) return findings;
+    if (learner_.allows_twins()) pooled = with_twins(std::move(pooled), learner_.runs());
 
-    const Hypothesis pooled = with_twins(learner_.hypothesis(), learner_.runs());
     const auto apart = [&](TriedRow tried) { return outputs_apart(pooled, learner_.runs(), tried); };
     const Hypothesis likeliest = terms_.has_system ? pooled : apart(TriedRow::pooled_counts);
     LabelledModel labelled = labelled_model(likeliest, learner_.alphabet(), questions_.labels);

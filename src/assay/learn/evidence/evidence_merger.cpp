@@ -110,6 +110,8 @@ class EvidenceMerger final : public Merger {
     if (!std::exchange(is_winding_up_, true) && reviews_ == Reviews::by_cloning) next_review_ = 0;
   }
 
+  bool allows_twins() const override { return true; }
+
  private:
   void restart(const RunStore& runs, std::size_t output_count) {
     next_review_ = static_cast<std::size_t>(runs.step_count() * restart_growth);

@@ -178,7 +178,13 @@ ValueEstimate following_runs(ValueEstimate estimate, double modelled, const Resi
   const double value = std::lerp(estimate.value, modelled + gap, pull);
   ValueEstimate moved{value, std::min(std::lerp(estimate.lower, value - reach, pull), value - reach),
                       std::max(std::lerp(estimate.upper, value + reach, pull), value + reach)};
-  // A hypothesis that overrates its best strategy may underrate another as much.
+  // A small bias does not show, so the interval also leans on the runs as far as they are as precise.
+  const double precision_share = std::min(residual.shared_variance / residual.variance, 1.0);
+  const double centre = std::lerp(value, modelled + gap, precision_share * precision_share);
+  const double own =
+      error_allowance * normal_reach(confidence) * precision_share * std::sqrt(residual.variance);
+  moved.lower = std::min(moved.lower, centre - own);
+  moved.upper = std::max(moved.upper, centre + own);
   // A hypothesis that overrates its best strategy may underrate another.
   if (sign * gap >= 0) return moved;
   const auto beyond = [&](double bound) {
