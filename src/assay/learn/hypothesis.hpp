@@ -50,6 +50,12 @@ struct Hypothesis {
     return std::span(edges).subspan(row.first_edge, row.last_edge - row.first_edge);
   }
 
+  /// Whether the input always gave one output and left the state as it was.
+  bool is_certain_loop(StateId state, InputId input) const {
+    const std::span<const Edge> outcomes = edges_of(row(state, input));
+    return outcomes.size() == 1 && outcomes[0].to == state;
+  }
+
   /// Appends a row with those of these edges that were taken. They must be in order of output.
   void add_row(std::span<const Edge> outcomes, std::uint64_t refusals);
 

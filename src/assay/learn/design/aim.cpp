@@ -147,6 +147,10 @@ Aimed aim_at(BatchPlan& plan, const Questions& questions, double share, const Ai
       frequencies[row] += each * aim.frequency[row];
     }
   }
+  if (aimed.share > 0) {
+    for (double& frequency : frequencies) frequency /= aimed.share;
+  }
+  aimed.frequencies = frequencies;
   const auto add_attempts = [&](double part) {
     for (const auto [aim, each] : std::views::zip(aims, attempt_shares)) {
       for (auto& [strategy, run_steps] : aim.attempts) plan.add(std::move(strategy), run_steps, part * each);
@@ -163,7 +167,6 @@ Aimed aim_at(BatchPlan& plan, const Questions& questions, double share, const Ai
   const double steps = toured * aimed.share * plan.size.steps;
   const Tour tour = plan_tour(hypothesis, wants, steps, style.gait);
   if (style.prefers_strategies) {
-    for (double& frequency : frequencies) frequency /= aimed.share;
     toured = tour_share(wants.earned(tour.frequency, steps) / wants.earned(frequencies, steps));
   }
   add_attempts(1 - toured);

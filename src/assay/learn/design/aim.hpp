@@ -24,6 +24,8 @@ struct Aimed {
   double share = 0;  ///< What it took. Queries whose goal has not been seen take nothing.
   /// The edges that settle a query as its best strategy would like.
   std::vector<std::uint32_t> goals;
+  /// By row: its share of the steps of those strategies.
+  std::vector<double> frequencies;
 };
 
 /// Adds the best strategies of posterior draws, which test the paths that the queries' values rest on, and a

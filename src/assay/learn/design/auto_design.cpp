@@ -5,6 +5,7 @@
 #include "assay/learn/design/aim.hpp"
 #include "assay/learn/design/hunches.hpp"
 #include "assay/learn/design/replays.hpp"
+#include "assay/learn/design/transition_tests.hpp"
 #include "assay/system/play.hpp"
 
 namespace assay {
@@ -21,6 +22,10 @@ constexpr double random_share = 0.05;
 constexpr std::size_t tending_draws = 3;
 constexpr std::size_t learning_draws = 6;
 constexpr double most_hunch_share = 0.4;
+/// Transition tests come on top of a batch, with up to this share. They pay only where the budget has about
+/// so many steps for each row: with fewer, a value suffers more from noise than from a misplaced edge.
+constexpr double most_tested_share = 0.8;
+constexpr double ample_steps_per_row = 250;
 
 /// Of what is not aimed.
 constexpr double replay_share = 0.7;
@@ -60,6 +65,13 @@ constexpr double most_batches_per_run = 4;
 /// What seems luck may follow from the past of a run, and then a tour would wait for it in vain.
 constexpr Gait direct_gait{.stride = 3, .trusted_count = 15, .probed_count = 5, .probe_steps = 2};
 
+double horizon_of(const Questions& questions) {
+  double longest = 0;
+  for (const auto& query : questions.queries)
+    longest = query->steps_to_decide() ? std::max<double>(longest, *query->steps_to_decide()) : HUGE_VAL;
+  return longest;
+}
+
 std::uint32_t blind_run_length(const Questions& questions, const BatchSize& size, Random& random) {
   const double shortest = shortest_blind_run + size.reset_cost;
   double longest = longest_blind_run + size.reset_cost;
@@ -84,6 +96,8 @@ class LearningBatch {
         (1 - hunched) * std::lerp(first_aimed_share, last_aimed_share, std::min(spent / growing_time, 1.0));
     const Aimed aimed = aim_at(plan_, questions_, wanted,
                                {learning_draws, /*doubts_goals=*/true, /*prefers_strategies=*/true, gait()});
+    test_transitions(plan_, aimed.frequencies, tested_share(spent) * aimed.share / wanted,
+                     horizon_of(questions_));
     const double rest = 1 - hunched - aimed.share;
     double left = rest - try_untried();
     left -= replay(replays, aimed.goals, std::max(replay_share * rest, least_replay_room));
@@ -106,6 +120,12 @@ class LearningBatch {
                          depth_ * (1 + depth_ / dear_depth) + reset_cost;
     }
     return gait;
+  }
+
+  double tested_share(double spent) const {
+    const double budget = (plan_.runs.step_count() + 1) / spent;
+    return most_tested_share *
+           std::min(std::pow(budget / plan_.hypothesis.rows.size() / ample_steps_per_row, 2), 1.0);
   }
 
   /// Like the next two, it returns the share that it took.
