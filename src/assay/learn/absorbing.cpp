@@ -35,7 +35,9 @@ class AbsorbingMerger final : public Merger {
   }
 
   void wind_up() override { merger_->wind_up(); }
-  bool allows_twins() const override { return merger_->allows_twins(); }
+  Hypothesis finalise(Hypothesis hypothesis, const RunStore& runs) const override {
+    return merger_->finalise(std::move(hypothesis), runs);
+  }
 
  private:
   std::unique_ptr<Merger> merger_;

@@ -18,8 +18,8 @@ class Merger {
   virtual Hypothesis merge(const RunStore& runs, const Alphabet& alphabet) = 0;
   /// Few more runs will come, so a change that leaves inputs untried would leave them so for good.
   virtual void wind_up() {}
-  /// Whether the final model may have more states than this tells apart. A published method's may not.
-  virtual bool allows_twins() const { return false; }
+  /// Makes the final model of its last hypothesis. It may add states, whose counts need not be the runs' own.
+  virtual Hypothesis finalise(Hypothesis hypothesis, const RunStore& /*runs*/) const { return hypothesis; }
 };
 
 /// How a merger also builds other graphs, to keep the best. That takes more time, but a long search can tie
@@ -46,8 +46,8 @@ class Learner {
   /// until there is a run.
   const Hypothesis& hypothesis();
 
+  Hypothesis final_hypothesis() { return merger_->finalise(hypothesis(), runs_); }
   void wind_up() { merger_->wind_up(); }
-  bool allows_twins() const { return merger_->allows_twins(); }
 
   const RunStore& runs() const { return runs_; }
   const Alphabet& alphabet() const { return alphabet_; }

@@ -9,7 +9,6 @@
 #include "assay/learn/endings.hpp"
 #include "assay/learn/measurements.hpp"
 #include "assay/learn/posterior/estimation.hpp"
-#include "assay/learn/posterior/twins.hpp"
 #include "assay/learn/rates.hpp"
 #include "assay/learn/seen.hpp"
 #include "assay/system/play.hpp"
@@ -91,9 +90,8 @@ class Learning final : public Inquiry {
       Result& result = findings.results.emplace_back(query->text(), query->name());
       if (query->threshold()) result.threshold = query->threshold()->value;
     }
-    Hypothesis pooled = learner_.hypothesis();
-    if (pooled.starts.empty()) return findings;
-    if (learner_.allows_twins()) pooled = with_twins(std::move(pooled), learner_.runs());
+    if (learner_.hypothesis().starts.empty()) return findings;
+    const Hypothesis pooled = learner_.final_hypothesis();
 
     const auto apart = [&](TriedRow tried) { return outputs_apart(pooled, learner_.runs(), tried); };
     const Hypothesis likeliest = terms_.has_system ? pooled : apart(TriedRow::pooled_counts);

@@ -4,7 +4,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <optional>
 
-#include "assay/base/error.hpp"
+#include "assay/learn/sequels.hpp"
 
 namespace assay {
 namespace {
@@ -15,17 +15,11 @@ using Shown = std::pair<std::size_t, std::size_t>;
 /// How often each shown state took each edge of its pooled state, and refused each of its rows.
 struct OwnCounts {
   OwnCounts(const Hypothesis& pooled, const RunStore& runs) {
-    for (std::size_t index = 0; index < runs.run_count(); ++index) {
-      const Hypothesis::Edge* last = pooled.find_start(runs[index].initial);
-      for (const Step step : runs[index].steps) {
-        if (step.output == disabled_output) {
-          ++refusals[{pooled.row_index(last->to, step.input), last->output}];
-          continue;
-        }
-        const Hypothesis::Edge* const edge = pooled.find_edge(last->to, step);
-        ASSAY_ASSERT(edge != nullptr);
-        ++edges[{edge - pooled.edges.data(), last->output}];
-        last = edge;
+    for (const auto& [sequel, count] : count_sequels(pooled, runs)) {
+      if (sequel.edge == Sequel::refusal) {
+        refusals[{sequel.row, sequel.before.output}] += count;
+      } else {
+        edges[{sequel.edge, sequel.before.output}] += count;
       }
     }
   }
@@ -84,14 +78,13 @@ Hypothesis outputs_apart(const Hypothesis& pooled, const RunStore& runs, TriedRo
       bool borrows = false;
       for (const std::size_t edge : edges)
         borrows = borrows || (tried == TriedRow::pooled_counts && own.edges.contains({edge, output}));
-      Hypothesis::Row& row = apart.rows.emplace_back(apart.edges.size());
+      std::vector<Hypothesis::Edge> outcomes;
       for (const std::size_t edge : edges) {
         const std::uint64_t count = borrows ? pooled.edges[edge].count : count_in(own.edges, {edge, output});
-        if (count > 0) apart.edges.push_back(copy(pooled.edges[edge], count));
-        row.total += count;
+        if (count > 0) outcomes.push_back(copy(pooled.edges[edge], count));
       }
-      row.last_edge = static_cast<std::uint32_t>(apart.edges.size());
-      row.refusals = borrows ? pooled.rows[index].refusals : count_in(own.refusals, {index, output});
+      apart.add_row(outcomes,
+                    borrows ? pooled.rows[index].refusals : count_in(own.refusals, {index, output}));
     }
   }
   return apart;

@@ -101,15 +101,9 @@ Hypothesis split_at(const Anomaly& anomaly, const Hypothesis& hypothesis, const 
     for (const InputId input : hypothesis.inputs()) {
       const Hypothesis::Row& whole = hypothesis.row(copy.state, input);
       // An input that a state refuses is always refused there.
-      Hypothesis::Row row{.first_edge = static_cast<std::uint32_t>(split.edges.size()),
-                          .refusals = whole.is_disabled() ? whole.refusals : copy.refusals[input]};
-      for (const std::size_t edge : whole.edge_indices()) {
-        const Hypothesis::Edge& own = copy.edges[edge - first_edge(copy.state)];
-        if (own.count > 0) split.edges.push_back(own);
-        row.total += own.count;
-      }
-      row.last_edge = static_cast<std::uint32_t>(split.edges.size());
-      split.rows.push_back(row);
+      split.add_row(std::span(copy.edges)
+                        .subspan(whole.first_edge - first_edge(copy.state), whole.edge_indices().size()),
+                    whole.is_disabled() ? whole.refusals : copy.refusals[input]);
     }
   }
   return split;

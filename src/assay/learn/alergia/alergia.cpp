@@ -114,14 +114,16 @@ class RedBlue {
 
   /// Takes the children for `input` off the list that starts at `child`.
   void add_row(Hypothesis& hypothesis, InputId input, NodeId& child) const {
-    Hypothesis::Row row{.first_edge = static_cast<std::uint32_t>(hypothesis.edges.size())};
+    std::vector<Hypothesis::Edge> outcomes;
+    std::uint64_t refusals = 0;
     for (; child.exists() && folded_[child].step.input == input; child = folded_[child].next_sibling) {
-      const bool is_refusal = folded_[child].step.output == disabled_output;
-      (is_refusal ? row.refusals : row.total) += folded_[child].count;
-      if (!is_refusal) hypothesis.edges.push_back(edge(child));
+      if (folded_[child].step.output == disabled_output) {
+        refusals = folded_[child].count;
+      } else {
+        outcomes.push_back(edge(child));
+      }
     }
-    row.last_edge = static_cast<std::uint32_t>(hypothesis.edges.size());
-    hypothesis.rows.push_back(row);
+    hypothesis.add_row(outcomes, refusals);
   }
 
   Hypothesis::Edge edge(NodeId node) const {

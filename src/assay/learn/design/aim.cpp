@@ -83,7 +83,7 @@ void allow_for_unseen(const Hypothesis& hypothesis, Influence& found) {
 }
 
 Aim aim_of(const Query& query, const Hypothesis& hypothesis, const Alphabet& alphabet,
-           std::span<const std::vector<double>> drawn, bool doubts_goals) {
+           std::span<const std::vector<double>> drawn, bool doubts_graph) {
   Objective objective = objective_on(hypothesis, alphabet, query);
   Aim aim{.weight = std::vector<double>(hypothesis.rows.size()),
           .frequency = std::vector<double>(hypothesis.rows.size()),
@@ -101,7 +101,7 @@ Aim aim_of(const Query& query, const Hypothesis& hypothesis, const Alphabet& alp
     // A strategy that is worth infinity would only wait for ever.
     if (found.steps == 1 || std::isinf(value)) continue;
     aim.attempts.push_back({strategy_of(hypothesis, alphabet, objective, solution), found.steps});
-    if (doubts_goals) allow_for_unseen(hypothesis, found);
+    if (doubts_graph) allow_for_unseen(hypothesis, found);
     variance += total_variance(hypothesis, found) / drawn.size();
     scale = std::max(scale, value);
     for (const auto [weight, own] : std::views::zip(aim.weight, found.variance)) weight += own;
@@ -130,14 +130,14 @@ Aimed aim_at(BatchPlan& plan, const Questions& questions, double share, const Ai
   double deviations = 0;
   for (const auto& query : questions.queries)
     deviations +=
-        aims.emplace_back(aim_of(*query, hypothesis, plan.alphabet, drawn, style.doubts_goals)).deviation;
+        aims.emplace_back(aim_of(*query, hypothesis, plan.alphabet, drawn, style.doubts_graph)).deviation;
 
   Aimed aimed;
   std::vector<double> attempt_shares;
   std::vector<double> weights(hypothesis.rows.size());
   std::vector<double> frequencies(hypothesis.rows.size());
   for (const Aim& aim : aims) {
-    const double trust = style.doubts_goals ? aim.trust : 1;
+    const double trust = style.doubts_graph ? aim.trust : 1;
     const double each = attempt_shares.emplace_back(
         trust * share * std::lerp(aim.deviation / deviations, 1.0 / aims.size(), equal_share) / drawn.size());
     aimed.share += each * aim.attempts.size();
@@ -166,7 +166,7 @@ Aimed aim_at(BatchPlan& plan, const Questions& questions, double share, const Ai
   double toured = 1 - strategy_share;
   const double steps = toured * aimed.share * plan.size.steps;
   const Tour tour = plan_tour(hypothesis, wants, steps, style.gait);
-  if (style.prefers_strategies) {
+  if (style.doubts_graph) {
     toured = tour_share(wants.earned(tour.frequency, steps) / wants.earned(frequencies, steps));
   }
   add_attempts(1 - toured);

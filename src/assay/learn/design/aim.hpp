@@ -11,12 +11,10 @@ inline constexpr double rough_precision = 1e-3;
 
 struct AimStyle {
   std::size_t draws = 1;  ///< Of the posterior.
-  /// Whether a query's share shrinks while its goal has been seen so seldom that the graph may not know the
-  /// way there.
-  bool doubts_goals = false;
-  /// Whether the tour gives way to the strategies where it does little better. A tour's runs cannot show that
-  /// the graph overrates a strategy.
-  bool prefers_strategies = false;
+  /// For a campaign that has no search of its own to check the graph. A query's share then shrinks while its
+  /// goal has been seen seldom, and rows that settle it may have unseen outcomes. The tour gives way to the
+  /// strategies where it does little better, as only their runs can show that the graph overrates them.
+  bool doubts_graph = false;
   Gait gait;
 };
 

@@ -94,8 +94,8 @@ class LearningBatch {
     const double hunched = follow_hunches(plan_, questions_, most_hunch_share);
     const double wanted =
         (1 - hunched) * std::lerp(first_aimed_share, last_aimed_share, std::min(spent / growing_time, 1.0));
-    const Aimed aimed = aim_at(plan_, questions_, wanted,
-                               {learning_draws, /*doubts_goals=*/true, /*prefers_strategies=*/true, gait()});
+    const Aimed aimed =
+        aim_at(plan_, questions_, wanted, {.draws = learning_draws, .doubts_graph = true, .gait = gait()});
     test_transitions(plan_, aimed.frequencies, tested_share(spent) * aimed.share / wanted,
                      horizon_of(questions_));
     const double rest = 1 - hunched - aimed.share;

@@ -17,7 +17,7 @@ constexpr double lending_samples = 50;
 constexpr double boldness = 3;
 constexpr int borrowings_per_batch = 3;
 /// In logs. A twin needs far less evidence to be tried than to be believed.
-constexpr double least_twin_odds = 4;
+constexpr double least_twin_odds = -4;
 /// A hunch must promise this share of the value's scale, and its strategy must put it to the test so often in
 /// a run. It gets so many tests.
 constexpr double least_promise = 0.02;
@@ -88,8 +88,8 @@ double follow(BatchPlan& plan, const Query& query, const Hypothesis& drawn, cons
 
 /// Each row picks another with its commonest output. If that has all its outcomes and more, it may take them
 /// on, and the counts with them: the likelier, the more easily it could have missed them.
-Hypothesis with_borrowed_outcomes(const Hypothesis& hypothesis, Random& random) {
-  const std::vector<Lenders> lenders = lenders_by_output(hypothesis);
+Hypothesis with_borrowed_outcomes(const Hypothesis& hypothesis, std::span<const Lenders> lenders,
+                                  Random& random) {
   Hypothesis drawn{hypothesis.input_count, hypothesis.state_count, hypothesis.starts};
   for (std::size_t index = 0; index < hypothesis.rows.size(); ++index) {
     const Hypothesis::Row& row = hypothesis.rows[index];
@@ -121,15 +121,16 @@ double follow_hunches(BatchPlan& plan, const Questions& questions, double share)
   if (questions.queries.empty()) return 0;
   const auto any_query = [&] { return questions.queries[plan.random.below(questions.queries.size())]; };
   const double each = share / (borrowings_per_batch + 1);
+  const std::vector<Lenders> lenders = lenders_by_output(plan.hypothesis);
   double taken = 0;
   for (int hunch = 0; hunch < borrowings_per_batch; ++hunch) {
-    const Hypothesis drawn = with_borrowed_outcomes(plan.hypothesis, plan.random);
+    const Hypothesis drawn = with_borrowed_outcomes(plan.hypothesis, lenders, plan.random);
     std::vector<bool> is_new;
     for (const auto [row, known] : std::views::zip(drawn.rows, plan.hypothesis.rows))
       is_new.push_back(row.total > known.total);
     taken += follow(plan, *any_query(), drawn, is_new, each);
   }
-  const Hypothesis drawn = with_twins(plan.hypothesis, plan.runs, -least_twin_odds);
+  const Hypothesis drawn = with_twins(plan.hypothesis, plan.runs, least_twin_odds);
   std::vector<bool> is_new(plan.hypothesis.rows.size());
   is_new.resize(drawn.rows.size(), true);
   return taken + follow(plan, *any_query(), drawn, is_new, each);

@@ -3,6 +3,7 @@
 
 #include "assay/learn/evidence/search.hpp"
 #include "assay/learn/learner.hpp"
+#include "assay/learn/posterior/twins.hpp"
 
 namespace assay {
 namespace {
@@ -49,16 +50,16 @@ Hypothesis hypothesis_of(const Search& search, std::size_t input_count) {
   };
 
   for (const Folding::Exit& exit : folding.row(0).exits) hypothesis.starts.push_back(copy(exit.edge));
+  std::vector<Hypothesis::Edge> outcomes;
   for (; hypothesis.state_count < order.size(); ++hypothesis.state_count) {
     for (const InputId input : hypothesis.inputs()) {
-      Hypothesis::Row row{.first_edge = static_cast<std::uint32_t>(hypothesis.edges.size())};
-      for (const Folding::Exit& exit : folding.row(order[hypothesis.state_count], input).exits) {
-        const std::uint32_t count = folding[exit.edge].count;
-        (exit.output == disabled_output ? row.refusals : row.total) += count;
-        if (count > 0 && exit.output != disabled_output) hypothesis.edges.push_back(copy(exit.edge));
+      const Folding::Row& row = folding.row(order[hypothesis.state_count], input);
+      outcomes.clear();
+      for (const Folding::Exit& exit : row.exits) {
+        if (folding[exit.edge].count > 0 && exit.output != disabled_output)
+          outcomes.push_back(copy(exit.edge));
       }
-      row.last_edge = static_cast<std::uint32_t>(hypothesis.edges.size());
-      hypothesis.rows.push_back(row);
+      hypothesis.add_row(outcomes, folding.refusals(row));
     }
   }
   return hypothesis;
@@ -110,7 +111,9 @@ class EvidenceMerger final : public Merger {
     if (!std::exchange(is_winding_up_, true) && reviews_ == Reviews::by_cloning) next_review_ = 0;
   }
 
-  bool allows_twins() const override { return true; }
+  Hypothesis finalise(Hypothesis hypothesis, const RunStore& runs) const override {
+    return with_twins(std::move(hypothesis), runs);
+  }
 
  private:
   void restart(const RunStore& runs, std::size_t output_count) {

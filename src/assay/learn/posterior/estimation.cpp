@@ -6,8 +6,8 @@
 #include <numeric>
 
 #include "assay/learn/influence.hpp"
+#include "assay/learn/posterior/following_runs.hpp"
 #include "assay/learn/posterior/hedging.hpp"
-#include "assay/learn/posterior/residuals.hpp"
 #include "assay/mdp/graph.hpp"
 
 namespace assay {
@@ -24,24 +24,10 @@ constexpr double unpooled_share = 0.35;
 constexpr double own_reach = 0.75;
 /// The pooled draws allow for unseen outcomes too, so the rule of three counts only by this share.
 constexpr double unseen_allowance = 0.5;
-/// The runs' own error is a first-order guess, and ignores that they chose the strategy.
-constexpr double error_allowance = 1.1;
 /// A state is taken for a trap once each of its inputs has failed so often to lead out.
 constexpr std::uint64_t trapping_total = 100;
 /// Enough to break near-ties in favour of rows with more samples.
 constexpr double caution = 0.5;
-/// The odds given to a bias from merged states grow, up to the second of these, the less precision it costs
-/// to go by the runs alone.
-constexpr double biased_odds = 0.1;
-constexpr double most_biased_odds = 10;
-/// The variance of that bias, in units of the sampling variance: states that differ by much more get split.
-constexpr double bias_variance = 9;
-/// The runs and the hypothesis are never taken to agree more closely than this share of the variance.
-constexpr double least_noise = 0.04;
-/// Where the runs cut the odds of the best strategy by some factor, those of another may be higher by this
-/// power of it. A goal that was seen but cannot be reached again so opens the interval wide.
-constexpr double underrating = 2;
-constexpr double least_probability = 1e-3;
 
 /// The z for which a standard normal lies within -z and z with this chance.
 double normal_reach(double confidence) {
@@ -152,51 +138,6 @@ double sure_value(const Hypothesis& hypothesis, const RowDraws& rows, const Obje
   return mean_at_start(plain, solve(harsh.objective(), precision));
 }
 
-/// Finite and positive, even for a bound that is not yet cut to what a probability can be.
-double odds_of(double probability) {
-  return std::max(probability, least_probability) / std::max(1 - probability, least_probability);
-}
-
-/// Moves an estimate towards what the strategy earned on its own runs, by the posterior chance that the
-/// hypothesis, which gives it the value `modelled`, is biased. `sign` is that of the optimum's direction, or
-/// 0 if there is only one strategy.
-ValueEstimate following_runs(ValueEstimate estimate, double modelled, const Residual& residual, double sign,
-                             bool is_probability, double confidence) {
-  if (residual.shared_variance == 0) return estimate;
-  const double gap = residual.mean - residual.expected;
-  const double noise =
-      std::max(residual.variance - residual.shared_variance, 0.0) + least_noise * residual.variance;
-  const double signal = 1 - noise / (noise + bias_variance * residual.shared_variance);
-  const double prior_odds =
-      std::min(biased_odds * std::pow(residual.shared_variance / noise, 2), most_biased_odds);
-  const double odds_against = std::exp(-signal * gap * gap / noise / 2) / std::sqrt(1 - signal) / prior_odds;
-  const double biased = 1 / (1 + odds_against);
-  const double pull = biased * signal;
-  const double variance =
-      pull * (residual.shared_variance + noise) + biased * (1 - biased) * std::pow(signal * gap, 2);
-  const double reach = error_allowance * normal_reach(confidence) * std::sqrt(variance);
-  const double value = std::lerp(estimate.value, modelled + gap, pull);
-  ValueEstimate moved{value, std::min(std::lerp(estimate.lower, value - reach, pull), value - reach),
-                      std::max(std::lerp(estimate.upper, value + reach, pull), value + reach)};
-  // A small bias does not show, so the interval also leans on the runs as far as they are as precise.
-  const double precision_share = std::min(residual.shared_variance / residual.variance, 1.0);
-  const double centre = std::lerp(value, modelled + gap, precision_share * precision_share);
-  const double own =
-      error_allowance * normal_reach(confidence) * precision_share * std::sqrt(residual.variance);
-  moved.lower = std::min(moved.lower, centre - own);
-  moved.upper = std::max(moved.upper, centre + own);
-  // A hypothesis that overrates its best strategy may underrate another.
-  if (sign * gap >= 0) return moved;
-  const auto beyond = [&](double bound) {
-    if (!is_probability) return bound - pull * gap;
-    const double odds = odds_of(bound) * std::pow(odds_of(estimate.value) / odds_of(value), underrating);
-    return odds / (1 + odds);
-  };
-  if (sign > 0) moved.upper = std::max(moved.upper, beyond(estimate.upper));
-  if (sign < 0) moved.lower = std::min(moved.lower, beyond(estimate.lower));
-  return moved;
-}
-
 /// Whether some states never settle, and each of them has a row too thin to show that there is no way out.
 bool has_only_thin_traps(const Hypothesis& hypothesis, const Objective& objective) {
   const Mdp& mdp = objective.mdp;
@@ -295,8 +236,9 @@ ValueEstimate estimate_value(const Hypothesis& hypothesis, const LabelledModel& 
   };
   ValueEstimate estimate{value, bound(-1, values[tail]), bound(1, values[values.size() - 1 - tail])};
   if (runs != nullptr) {
-    estimate = following_runs(estimate, trusting, residual_of(hypothesis, *runs, plain, plain_solution),
-                              hypothesis.input_count > 1 ? sign : 0, !query.is_reward(), confidence);
+    estimate =
+        following_runs(estimate, trusting, residual_of(hypothesis, *runs, plain, plain_solution),
+                       hypothesis.input_count > 1 ? sign : 0, !query.is_reward(), normal_reach(confidence));
   }
   return with_untried(estimate, hypothesis, labelled, query);
 }

@@ -1,19 +1,11 @@
 #pragma once
 
 #include "assay/learn/posterior/pooling.hpp"
+#include "assay/learn/posterior/value_estimate.hpp"
 #include "assay/learn/product.hpp"
 #include "assay/model/run_store.hpp"
 
 namespace assay {
-
-/// A query's value on the system, and bounds that enclose it with some confidence.
-struct ValueEstimate {
-  double value = 0;
-  double lower = 0;
-  double upper = 0;
-  /// How much of the interval's width is there only for inputs that were never tried.
-  double untried_width = 0;
-};
 
 /// The estimate to report: the value of the strategy that is best under the posterior, less some bias.
 /// Its interval allows for sampling error, near-ties, unseen outcomes, doubtful edges and untried inputs.

@@ -7,7 +7,7 @@
 #include <ranges>
 
 #include "assay/learn/posterior/lottery.hpp"
-#include "assay/model/alphabet.hpp"
+#include "assay/learn/sequels.hpp"
 
 namespace assay {
 namespace {
@@ -20,46 +20,35 @@ constexpr double likeness_samples = 10;
 /// A row is divided only if each side gets this many samples.
 constexpr double least_side = 10;
 
-/// An edge, or after the edges a start.
-using EntranceId = std::size_t;
 /// By random row: the counts of its edges right after some entrances.
 using Sequels = std::map<std::size_t, std::vector<std::uint64_t>>;
 
-/// Entrances of one state, and what followed them.
+/// The edges into a state that have this output, and this input unless that is nothing.
+using Entrances = std::pair<StateId, Step>;
+
 struct Twin {
-  std::vector<EntranceId> entrances;
+  Step before;  ///< Of its entrances. It has no output if there is no twin.
   Sequels sequels;
   double log_odds = 0;
 
-  void take_in(EntranceId entrance, const Sequels& more) {
-    entrances.push_back(entrance);
-    for (const auto& [row, counts] : more) {
-      sequels[row].resize(counts.size());
-      std::ranges::transform(sequels[row], counts, sequels[row].begin(), std::plus());
-    }
+  bool takes(Step step) const {
+    return step.output == before.output && (!before.input.exists() || step.input == before.input);
   }
 };
 
-/// By entrance.
-std::vector<Sequels> tally_sequels(const Hypothesis& hypothesis, const RunStore& runs) {
-  std::vector<Sequels> sequels(hypothesis.edges.size() + hypothesis.starts.size());
-  for (std::size_t run = 0; run < runs.run_count(); ++run) {
-    const Hypothesis::Edge* edge = hypothesis.find_start(runs[run].initial);
-    EntranceId entrance = hypothesis.edges.size() + (edge - hypothesis.starts.data());
-    for (const Step step : runs[run].steps) {
-      if (step.output == disabled_output) continue;
-      const std::size_t row = hypothesis.row_index(edge->to, step.input);
-      const std::span edges = hypothesis.edges_of(hypothesis.rows[row]);
-      edge = hypothesis.find_edge(edge->to, step);
-      // A hypothesis leaves out what follows an absorbing output.
-      if (edge == nullptr) break;
-      if (edges.size() > 1) {
-        std::vector<std::uint64_t>& counts = sequels[entrance][row];
-        counts.resize(edges.size());
-        ++counts[edge - edges.data()];
-      }
-      entrance = edge - hypothesis.edges.data();
-    }
+std::map<Entrances, Sequels> tally_sequels(const Hypothesis& hypothesis, const RunStore& runs) {
+  std::map<Entrances, Sequels> sequels;
+  for (const auto& [key, count] : count_sequels(hypothesis, runs)) {
+    const Hypothesis::Row& row = hypothesis.rows[key.row];
+    if (key.edge == Sequel::refusal || row.edge_indices().size() < 2) continue;
+    const auto add = [&](InputId input) {
+      std::vector<std::uint64_t>& counts =
+          sequels[{hypothesis.state_of(key.row), {input, key.before.output}}][key.row];
+      counts.resize(row.edge_indices().size());
+      counts[key.edge - row.first_edge] += count;
+    };
+    add(InputId());
+    if (key.before.input.exists()) add(key.before.input);
   }
   return sequels;
 }
@@ -93,25 +82,13 @@ double log_odds_of(const Hypothesis& hypothesis, const Sequels& sequels) {
   return odds;
 }
 
-/// By state: its likeliest twin, with no entrances if none has the odds. A twin takes the entrances
-/// with one output, or with one input and output.
+/// By state: its likeliest twin, if one has the odds.
 std::vector<Twin> find_twins(const Hypothesis& hypothesis, const RunStore& runs, double least_log_odds) {
-  const std::vector<Sequels> sequels = tally_sequels(hypothesis, runs);
   std::vector<Twin> best(hypothesis.state_count, {.log_odds = least_log_odds});
-  std::map<std::pair<StateId, Step>, Twin> groups;
-  const auto list = [&](EntranceId entrance, const Hypothesis::Edge& edge, InputId input) {
-    groups[{edge.to, {{}, edge.output}}].take_in(entrance, sequels[entrance]);
-    if (input.exists()) groups[{edge.to, {input, edge.output}}].take_in(entrance, sequels[entrance]);
-  };
-  for (std::size_t row = 0; row < hypothesis.rows.size(); ++row) {
-    for (const std::size_t edge : hypothesis.rows[row].edge_indices())
-      list(edge, hypothesis.edges[edge], hypothesis.input_of(row));
-  }
-  for (const auto [at, start] : std::views::enumerate(hypothesis.starts))
-    list(hypothesis.edges.size() + at, start, InputId());
-  for (auto& [key, twin] : groups) {
-    twin.log_odds = log_odds_of(hypothesis, twin.sequels);
-    if (twin.log_odds > best[key.first].log_odds) best[key.first] = std::move(twin);
+  for (auto& [entrances, sequels] : tally_sequels(hypothesis, runs)) {
+    const auto& [state, before] = entrances;
+    const double log_odds = log_odds_of(hypothesis, sequels);
+    if (log_odds > best[state].log_odds) best[state] = {before, std::move(sequels), log_odds};
   }
   return best;
 }
@@ -136,15 +113,19 @@ void add_side(const Hypothesis& whole, StateId state, const Sequels& sequels, bo
 Hypothesis with_twins(Hypothesis hypothesis, const RunStore& runs, double least_log_odds) {
   const std::vector<Twin> twins = find_twins(hypothesis, runs, least_log_odds);
   std::vector<StateId> twinned;
+  std::vector<StateId> twin_of(hypothesis.state_count);
   for (const StateId state : hypothesis.states()) {
-    if (twins[state].entrances.empty()) continue;
-    const std::size_t edges = hypothesis.edges.size();
-    for (const EntranceId entrance : twins[state].entrances) {
-      Hypothesis::Edge& edge =
-          entrance < edges ? hypothesis.edges[entrance] : hypothesis.starts[entrance - edges];
-      edge.to = StateId(hypothesis.state_count + twinned.size());
-    }
+    if (!twins[state].before.output.exists()) continue;
+    twin_of[state] = StateId(hypothesis.state_count + twinned.size());
     twinned.push_back(state);
+  }
+  const auto redirect = [&](Hypothesis::Edge& edge, InputId input) {
+    if (twins[edge.to].takes({input, edge.output})) edge.to = twin_of[edge.to];
+  };
+  for (Hypothesis::Edge& start : hypothesis.starts) redirect(start, InputId());
+  for (std::size_t row = 0; row < hypothesis.rows.size(); ++row) {
+    for (const std::size_t edge : hypothesis.rows[row].edge_indices())
+      redirect(hypothesis.edges[edge], hypothesis.input_of(row));
   }
   Hypothesis result{.input_count = hypothesis.input_count, .starts = hypothesis.starts};
   for (const StateId state : hypothesis.states())
