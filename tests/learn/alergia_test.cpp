@@ -115,5 +115,17 @@ TEST(Absorbing, ItsStateTakesNoInputAndRunsMayNotLeaveIt) {
   EXPECT_THROW(merger->merge(sample.runs, sample.alphabet), InputError);
 }
 
+TEST(Absorbing, TheMergerInsideIsToldToWindUp) {
+  struct Listener : Merger {
+    explicit Listener(bool& is_told) : is_told(is_told) {}
+    Hypothesis merge(const RunStore& /*runs*/, const Alphabet& /*alphabet*/) override { return {}; }
+    void wind_up() override { is_told = true; }
+    bool& is_told;
+  };
+  bool is_told = false;
+  with_absorbing(std::make_unique<Listener>(is_told), Absorbing({"end"}))->wind_up();
+  EXPECT_TRUE(is_told);
+}
+
 }  // namespace
 }  // namespace assay

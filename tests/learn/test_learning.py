@@ -1,5 +1,7 @@
 """`assay learn` on simulated systems whose values are known in closed form."""
 
+from functools import cache
+from itertools import product
 from math import comb
 from statistics import mean
 
@@ -267,6 +269,34 @@ def test_the_input_before_may_change_a_states_probabilities(assay, tmp_path):
     path.write_text("\n".join([*lines, "__start0 -> cold;", "}"]))
     found = results(assay, path, 'Pmin=? [ F<=12 "broken" ]', 5000, 20)
     assert sum(result["lower"] <= 1 - (0.995 * 0.97) ** 6 <= result["upper"] for result in found) >= 17
+
+
+def test_a_repair_that_undoes_hidden_wear_is_found_worth_its_risk(assay, tmp_path):
+    # A part takes four good cuts. Each try wears the tool unseen; grinding takes three of them back.
+    chances, horizon = [0.6, 0.5, 0.4, 0.3, 0.2], 12
+
+    def moves(cuts, wear):
+        grind = {(cuts, max(wear - 3, 0)): 0.6, "scrap": 0.4}
+        if wear == len(chances):
+            return {"cut": {"scrap": 1}, "grind": grind}
+        good = "done" if cuts == 3 else (cuts + 1, wear + 1)
+        return {"cut": {good: chances[wear], (cuts, wear + 1): 1 - chances[wear]}, "grind": grind}
+
+    @cache
+    def best(state, steps):
+        if isinstance(state, str) or steps == 0:
+            return float(state == "done")
+        return max(sum(p * best(to, steps - 1) for to, p in row.items()) for row in moves(*state).values())
+
+    lines = ["digraph tool {", 'done [label="done"];', 'scrap [label="scrap"];']
+    for state in product(range(4), range(len(chances) + 1)):
+        lines.append(f'"{state}" [label="cut{state[0]}"];')
+        for key, row in moves(*state).items():
+            lines += [f'"{state}" -> "{to}" [label="{key}:{p:.6g}"];' for to, p in row.items()]
+    path = tmp_path / "tool.dot"
+    path.write_text("\n".join([*lines, '__start0 -> "(0, 0)";', "}"]))
+    found = results(assay, path, f'Pmax=? [ F<={horizon} "done" ]', 15000, 10)
+    assert mean(result["value"] for result in found) == pytest.approx(best((0, 0), horizon), abs=0.016)
 
 
 def test_steps_past_an_absorbing_output_are_left_out(assay, tmp_path):

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
+#include <utility>
+#include <vector>
 
 #include "assay/learn/design/separation.hpp"
 
@@ -9,18 +12,19 @@ namespace assay {
 namespace {
 
 /// An edge that was taken so often needs a test half as much as a new one.
-constexpr double half_known_count = 50;
+constexpr double half_known_count = 150;
 /// The tests take all their share once the rows of a state on the way have this need in all, on average.
 constexpr double full_need = 0.5;
 /// How often a walk would branch off in one run of the strategies, and its greatest odds of that at a step.
-constexpr double branches_per_run = 2;
+constexpr double branches_per_run = 2.5;
 constexpr double most_branching = 0.5;
 /// A test picks among the inputs that separate nearly as well as the best, while that is worth a step.
 constexpr double nearly_best = 0.85;
 constexpr double least_separation = 0.05;
-/// The chance that it ends at any step, as it may go round in a cycle, and about how long it then is.
-constexpr double test_stop = 0.08;
-constexpr double usual_test_steps = 4;
+/// The chance that it ends at any step, as it may go round in a cycle.
+constexpr double test_stop = 0.02;
+/// No run is longer than so many of the strategies'.
+constexpr double longest_tested_run = 2;
 
 /// A strategy with two memories for each state: one while it walks, and one while it tests.
 class TransitionTester {
@@ -45,7 +49,7 @@ class TransitionTester {
   }
 
   double mean_need() const { return mean_need_; }
-  double run_steps() const { return 1 + 1 / (branching_ + reset_share_) + usual_test_steps; }
+  double longest_run() const { return longest_tested_run / reset_share_; }
 
   Strategy strategy(const Alphabet& alphabet, Random& random) const {
     Strategy strategy{.alphabet = alphabet, .start = std::vector<MemoryId>(alphabet.outputs.size())};
@@ -101,13 +105,45 @@ class TransitionTester {
   double mean_need_ = 0;
 };
 
+/// The mean length of its runs on the hypothesis, with the reset.
+double mean_steps(const Hypothesis& hypothesis, const Strategy& tester, double longest_run) {
+  std::vector<double> now(tester.memories.size());
+  double runs = 0;
+  for (const Hypothesis::Edge& start : hypothesis.starts) {
+    now[tester.after_reset(start.output)] += start.count;
+    runs += start.count;
+  }
+  double steps = runs;
+  for (std::uint32_t time = 0; time < longest_run; ++time) {
+    const std::vector<double> arrived = std::exchange(now, std::vector<double>(now.size()));
+    for (const MemoryId memory : Indices<MemoryId>{0, now.size()}) {
+      const Strategy::Rule* rule = arrived[memory] > 0 ? tester.rule_at(memory, time) : nullptr;
+      if (rule == nullptr) continue;
+      const double total = rule->weights.empty() ? rule->inputs.size()
+                                                 : std::reduce(rule->weights.begin(), rule->weights.end());
+      for (const auto [at, input] : std::views::enumerate(rule->inputs)) {
+        const double sent = arrived[memory] * (1 - tester.memories[memory].stop) * rule->weight(at) / total;
+        steps += sent;
+        const Hypothesis::Row& row = hypothesis.row(StateId(memory % hypothesis.state_count), input);
+        for (const Hypothesis::Edge& edge : hypothesis.edges_of(row))
+          now[tester.after(memory, {input, edge.output})] += sent * edge.count / row.total;
+      }
+    }
+  }
+  return steps / runs;
+}
+
 }  // namespace
 
 void test_transitions(BatchPlan& plan, std::span<const double> frequencies, double share, double horizon) {
   if (share == 0) return;
   const TransitionTester tester(plan.hypothesis, frequencies);
   const double taken = share * std::min(tester.mean_need() / full_need, 1.0);
-  if (taken > 0) plan.add(tester.strategy(plan.alphabet, plan.random), tester.run_steps(), taken, horizon);
+  if (taken <= 0) return;
+  Strategy strategy = tester.strategy(plan.alphabet, plan.random);
+  const double longest_run = std::min(horizon, tester.longest_run());
+  const double run_steps = mean_steps(plan.hypothesis, strategy, longest_run);
+  plan.add(std::move(strategy), run_steps, taken, longest_run);
 }
 
 }  // namespace assay
