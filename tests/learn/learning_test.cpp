@@ -11,6 +11,7 @@
 #include "assay/learn/influence.hpp"
 #include "assay/learn/learner.hpp"
 #include "assay/learn/posterior/estimation.hpp"
+#include "assay/learn/recurrence.hpp"
 #include "support/runs.hpp"
 
 namespace assay {
@@ -75,6 +76,20 @@ TEST(Learner, FindsAHiddenCounter) {
   lab.sample(counter, 60, 14);
   EXPECT_EQ(lab.learner.hypothesis().state_count, 4);
   EXPECT_EQ(lab.state_after("start,a,quiet,b,quiet,a,quiet,a,quiet,a,ring"), lab.state_after("start"));
+}
+
+TEST(Recurrence, RefutesAnEdgeOnlyIfReplaysTakeItFarTooOften) {
+  Lab lab;
+  lab.add(10, "s,a,lost").add(990, "s,a,s");
+  const auto unexplained = [&](std::size_t first_run) {
+    std::vector<Replay> replays;
+    for (std::size_t run = first_run; run < first_run + 30; ++run)
+      replays.push_back({run, {0, 1}, lab.learner.runs()[0].steps[0]});
+    return unexplained_edges(lab.learner.hypothesis(), lab.learner.runs(), replays).size();
+  };
+  // Thirty tries expect 0.3 losses. Two or more have a chance of 0.04, and six or more of 5e-7.
+  EXPECT_EQ(unexplained(8), 0);
+  EXPECT_EQ(unexplained(4), 1);
 }
 
 TEST(Learner, FindsItInOneLongRun) {

@@ -147,6 +147,15 @@ def test_replays_find_the_way_back_to_a_rare_failure(assay, tmp_path):
     assert sum(abs(result["value"] - (1 - 0.8**6)) < 0.15 for result in found) >= 8
 
 
+def test_a_failure_that_recurs_in_replays_is_not_put_down_to_luck(assay, tmp_path):
+    path = tmp_path / "handshake.dot"
+    path.write_text(handshake("db", "abcdefghij"))
+    found = results(assay, path, 'Pmax=? [ F<=8 "failed" ]', 3500, 40)
+    opened = [result for result in found if "recurs" in result.get("reason", "") and result["value"] < 0.2]
+    assert len(opened) >= 2
+    assert all(result["upper"] >= 1 - 0.8**6 for result in opened)
+
+
 def test_a_seed_gives_one_result(assay, sender):
     words = ["learn", "--simulate", sender, "--budget", 3000, "--seed", 4, "-p", 'Pmax=? [ F "sent" ]']
     assert assay.json(*words) == assay.json(*words)

@@ -41,6 +41,11 @@ Estimate to_estimate(const ValueEstimate& estimate) {
   return {estimate.value, estimate.lower, estimate.upper};
 }
 
+void add_reason(std::string_view reason, Result& result) {
+  result.reason += result.reason.empty() ? "" : " ";
+  result.reason += reason;
+}
+
 class Learning final : public Inquiry {
  public:
   Learning(const Alphabet& alphabet, Questions questions, Terms terms, std::unique_ptr<Merger> merger,
@@ -105,8 +110,10 @@ class Learning final : public Inquiry {
       labelled = labelled_model(seen, learner_.alphabet(), questions_.labels);
       cover(seen, labelled, findings.results);
     }
+    const auto unexplained = unexplained_edges(pooled, learner_.runs(), design_->replays(learner_.runs()));
     for (std::size_t query = 0; query < findings.results.size(); ++query) {
       Result& result = findings.results[query];
+      if (!unexplained.empty()) allow_for_recurrence(*questions_.queries[query], pooled, unexplained, result);
       if (has_deaths_) allow_for_deaths(*questions_.queries[query], pooled, result);
       result.history = histories_[query];
       result.history.push_back({learner_.runs().step_count(), *result.estimate});
@@ -142,11 +149,23 @@ class Learning final : public Inquiry {
     if (!histories_.empty()) progress_.estimate = histories_.front().back().estimate;
   }
 
+  void allow_for_recurrence(const Query& query, const Hypothesis& hypothesis,
+                            std::span<const std::size_t> edges, Result& result) const {
+    Estimate& estimate = *result.estimate;
+    const double value = value_at_will(hypothesis, learner_.alphabet(), query, edges);
+    if (estimate.lower <= value && value <= estimate.upper) return;
+    estimate.lower = std::min(estimate.lower, value);
+    estimate.upper = std::max(estimate.upper, value);
+    add_reason(
+        "The interval is wide because a rare outcome recurs after the same inputs, for a cause that the "
+        "model lacks.",
+        result);
+  }
+
   /// A run that died might have gone either way.
   void allow_for_deaths(const Query& query, const Hypothesis& hypothesis, Result& result) const {
     Estimate& estimate = *result.estimate;
-    result.reason += result.reason.empty() ? "" : " ";
-    result.reason += "The interval covers whatever the runs that died would have gone on to do.";
+    add_reason("The interval covers whatever the runs that died would have gone on to do.", result);
     if (query.is_reward()) {
       estimate = {estimate.value, std::isfinite(estimate.lower) ? estimate.lower : 0, HUGE_VAL};
       return;

@@ -28,6 +28,8 @@ constexpr double unseen_allowance = 0.5;
 constexpr std::uint64_t trapping_total = 100;
 /// Enough to break near-ties in favour of rows with more samples.
 constexpr double caution = 0.5;
+/// The factor by which a strategy is taken to change the odds of an edge that it has at its will.
+constexpr double willed_odds = 1000;
 
 /// The z for which a standard normal lies within -z and z with this chance.
 double normal_reach(double confidence) {
@@ -241,6 +243,25 @@ ValueEstimate estimate_value(const Hypothesis& hypothesis, const LabelledModel& 
                        hypothesis.input_count > 1 ? sign : 0, !query.is_reward(), normal_reach(confidence));
   }
   return with_untried(estimate, hypothesis, labelled, query);
+}
+
+double value_at_will(const Hypothesis& hypothesis, const Alphabet& alphabet, const Query& query,
+                     std::span<const std::size_t> edges) {
+  std::vector<double> values;
+  for (const double factor : {willed_odds, 1 / willed_odds}) {
+    std::vector<double> chances;
+    for (const Hypothesis::Edge& edge : hypothesis.edges) chances.push_back(edge.count);
+    for (const std::size_t edge : edges) chances[edge] *= factor;
+    for (const Hypothesis::Row& row : hypothesis.rows) {
+      const std::span own = std::span(chances).subspan(row.first_edge, row.edge_indices().size());
+      const double total = std::reduce(own.begin(), own.end());
+      for (double& chance : own) chance /= total;
+    }
+    Objective objective = objective_on(hypothesis, alphabet, query);
+    set_edge_probabilities(objective, chances);
+    values.push_back(value_of(objective));
+  }
+  return query.direction() == Direction::maximum ? std::ranges::max(values) : std::ranges::min(values);
 }
 
 Solution wary_solution(const Hypothesis& hypothesis, const LabelledModel& labelled, const RowDraws& rows,
