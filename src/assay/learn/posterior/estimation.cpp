@@ -127,6 +127,15 @@ double stake_of(const Query& query, double value, double side) {
   return std::clamp(side > 0 ? 1 - value : value, 0.0, 1.0);
 }
 
+/// A bound on the chance that a run takes a misplaced edge, if it is as long as the runs were on average.
+double chance_of_straying(const Hypothesis& hypothesis) {
+  double runs = 0;
+  double strays = 0;
+  for (const Hypothesis::Edge& start : hypothesis.starts) runs += start.count;
+  for (const Hypothesis::Edge& edge : hypothesis.edges) strays += edge.doubt * edge.count;
+  return std::min(strays / runs, 1.0);
+}
+
 double worst_payoff(const Objective& plain, const Solution& solution) {
   if (plain.direction == Direction::maximum) return 0;
   return plain.reward.empty() ? 1 : mean_at_start(plain, solution);
@@ -234,7 +243,9 @@ ValueEstimate estimate_value(const Hypothesis& hypothesis, const LabelledModel& 
     // The gap between taking thin rows at their word and not doing so stands for doubt about the graph.
     const double doubt =
         std::max(std::abs(trusting - wary), side == sign || std::isinf(sure) ? 0 : std::abs(sure - wary));
-    return value + side * std::hypot(reach, doubt);
+    // With no deadline, a strategy on the true graph could wait for a better chance than one that strays.
+    const double control = side == sign && !plain.horizon ? chance_of_straying(hypothesis) : 0;
+    return value + side * std::hypot(reach, doubt, control * stake_of(query, value, side));
   };
   ValueEstimate estimate{value, bound(-1, values[tail]), bound(1, values[values.size() - 1 - tail])};
   if (runs != nullptr) {
