@@ -2,6 +2,7 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include "assay/base/error.hpp"
 #include "assay/model/alphabet.hpp"
 
 namespace assay {
@@ -21,17 +22,22 @@ std::vector<std::pair<Sequel, std::uint64_t>> count_sequels(const Hypothesis& hy
   boost::unordered_flat_map<Sequel, std::uint64_t, SequelHash> counts;
   for (std::size_t run = 0; run < runs.run_count(); ++run) {
     Step before{InputId(), runs[run].initial};
+    bool looped = false;
     StateId state = hypothesis.find_start(before.output)->to;
     for (const Step step : runs[run].steps) {
       const auto row = static_cast<std::uint32_t>(hypothesis.row_index(state, step.input));
       if (step.output == disabled_output) {
-        ++counts[{before, row}];
+        ++counts[{before, looped, row}];
         continue;
       }
       const Hypothesis::Edge* const edge = hypothesis.find_edge(state, step);
-      if (edge == nullptr) break;
-      ++counts[{before, row, static_cast<std::uint32_t>(edge - hypothesis.edges.data())}];
+      if (edge == nullptr) {
+        ASSAY_ASSERT(hypothesis.row(state, step.input).is_disabled());
+        break;
+      }
+      ++counts[{before, looped, row, static_cast<std::uint32_t>(edge - hypothesis.edges.data())}];
       before = step;
+      looped = edge->to == state;
       state = edge->to;
     }
   }

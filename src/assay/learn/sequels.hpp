@@ -13,7 +13,8 @@ namespace assay {
 struct Sequel {
   static constexpr std::uint32_t refusal = UINT32_MAX;
 
-  Step before;  ///< A reset has no input.
+  Step before;          ///< A reset has no input.
+  bool looped = false;  ///< Whether that step left the state as it was.
   std::uint32_t row = 0;
   std::uint32_t edge = refusal;
 

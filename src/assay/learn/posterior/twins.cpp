@@ -23,32 +23,40 @@ constexpr double least_side = 10;
 /// By random row: the counts of its edges right after some entrances.
 using Sequels = std::map<std::size_t, std::vector<std::uint64_t>>;
 
-/// The edges into a state that have this output, and this input unless that is nothing.
-using Entrances = std::pair<StateId, Step>;
+/// The edges into a state that have one output.
+struct Entrances {
+  Step step;  ///< With no input, any will do.
+  bool only_loop = false;
 
-struct Twin {
-  Step before;  ///< Of its entrances. It has no output if there is no twin.
-  Sequels sequels;
-  double log_odds = 0;
-
-  bool takes(Step step) const {
-    return step.output == before.output && (!before.input.exists() || step.input == before.input);
+  auto operator<=>(const Entrances&) const = default;
+  bool contains(Step other, bool loops) const {
+    return other.output == step.output && (!step.input.exists() || other.input == step.input) &&
+           (loops || !only_loop);
   }
 };
 
-std::map<Entrances, Sequels> tally_sequels(const Hypothesis& hypothesis, const RunStore& runs) {
-  std::map<Entrances, Sequels> sequels;
+struct Twin {
+  Entrances entrances;  ///< With no output if there is no twin.
+  Sequels sequels;
+  double log_odds = 0;
+};
+
+using Tally = std::map<std::pair<StateId, Entrances>, Sequels>;
+
+Tally tally_sequels(const Hypothesis& hypothesis, const RunStore& runs) {
+  Tally sequels;
   for (const auto& [key, count] : count_sequels(hypothesis, runs)) {
     const Hypothesis::Row& row = hypothesis.rows[key.row];
     if (key.edge == Sequel::refusal || row.edge_indices().size() < 2) continue;
-    const auto add = [&](InputId input) {
+    const auto add = [&](InputId input, bool only_loop) {
       std::vector<std::uint64_t>& counts =
-          sequels[{hypothesis.state_of(key.row), {input, key.before.output}}][key.row];
+          sequels[{hypothesis.state_of(key.row), {{input, key.before.output}, only_loop}}][key.row];
       counts.resize(row.edge_indices().size());
       counts[key.edge - row.first_edge] += count;
     };
-    add(InputId());
-    if (key.before.input.exists()) add(key.before.input);
+    add(InputId(), false);
+    if (key.before.input.exists()) add(key.before.input, false);
+    if (key.looped) add(key.before.input, true);
   }
   return sequels;
 }
@@ -85,10 +93,10 @@ double log_odds_of(const Hypothesis& hypothesis, const Sequels& sequels) {
 /// By state: its likeliest twin, if one has the odds.
 std::vector<Twin> find_twins(const Hypothesis& hypothesis, const RunStore& runs, double least_log_odds) {
   std::vector<Twin> best(hypothesis.state_count, {.log_odds = least_log_odds});
-  for (auto& [entrances, sequels] : tally_sequels(hypothesis, runs)) {
-    const auto& [state, before] = entrances;
+  for (auto& [key, sequels] : tally_sequels(hypothesis, runs)) {
+    const auto& [state, entrances] = key;
     const double log_odds = log_odds_of(hypothesis, sequels);
-    if (log_odds > best[state].log_odds) best[state] = {before, std::move(sequels), log_odds};
+    if (log_odds > best[state].log_odds) best[state] = {entrances, std::move(sequels), log_odds};
   }
   return best;
 }
@@ -115,17 +123,17 @@ Hypothesis with_twins(Hypothesis hypothesis, const RunStore& runs, double least_
   std::vector<StateId> twinned;
   std::vector<StateId> twin_of(hypothesis.state_count);
   for (const StateId state : hypothesis.states()) {
-    if (!twins[state].before.output.exists()) continue;
+    if (!twins[state].entrances.step.output.exists()) continue;
     twin_of[state] = StateId(hypothesis.state_count + twinned.size());
     twinned.push_back(state);
   }
-  const auto redirect = [&](Hypothesis::Edge& edge, InputId input) {
-    if (twins[edge.to].takes({input, edge.output})) edge.to = twin_of[edge.to];
+  const auto redirect = [&](Hypothesis::Edge& edge, StateId from, InputId input) {
+    if (twins[edge.to].entrances.contains({input, edge.output}, edge.to == from)) edge.to = twin_of[edge.to];
   };
-  for (Hypothesis::Edge& start : hypothesis.starts) redirect(start, InputId());
+  for (Hypothesis::Edge& start : hypothesis.starts) redirect(start, StateId(), InputId());
   for (std::size_t row = 0; row < hypothesis.rows.size(); ++row) {
     for (const std::size_t edge : hypothesis.rows[row].edge_indices())
-      redirect(hypothesis.edges[edge], hypothesis.input_of(row));
+      redirect(hypothesis.edges[edge], hypothesis.state_of(row), hypothesis.input_of(row));
   }
   Hypothesis result{.input_count = hypothesis.input_count, .starts = hypothesis.starts};
   for (const StateId state : hypothesis.states())
