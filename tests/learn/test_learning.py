@@ -308,6 +308,37 @@ def test_a_repair_that_undoes_hidden_wear_is_found_worth_its_risk(assay, tmp_pat
     assert mean(result["value"] for result in found) == pytest.approx(best((0, 0), horizon), abs=0.016)
 
 
+def test_a_step_may_be_riskier_when_it_repeats(assay, tmp_path):
+    # A first denial is harmless. A second bans with 0.3, and each later one with 0.6.
+    once, twice = "ok,ask,denied", "ok,ask,denied,ask,denied"
+    lines = [f"{once},ask,banned"] * 45 + [f"{twice},ask,banned"] * 63 + [f"{twice},ask,denied"] * 42
+    # In all else the two are alike, so a whole new state would cost much.
+    lines += [f"{past},x{key},ok" for past in (once, twice) for key in range(10)]
+    runs = tmp_path / "runs.csv"
+    runs.write_text("\n".join(lines))
+    found = assay.json("learn", runs, "--ends", "cut", "-p", 'Pmax=? [ F<=2 "banned" ]')
+    assert found["results"][0]["value"] == pytest.approx(0.3, abs=0.05)
+
+
+def test_a_hidden_retry_budget_is_found_or_allowed_for(assay, tmp_path):
+    # Four of the sends may fail, and a ping may win one back. So with enough pings, the job is sure to end.
+    lines = ["digraph retries {", 'done [label="done"];', 'aborted [label="aborted"];']
+    for sent, left, output in product(range(4), range(5), ("ack", "nack", "pong", "drop")):
+        state = f"{output}{sent}{left}"
+        lines.append(f'{state} [label="{output}"];')
+        for to, step in (
+            ("done" if sent == 3 else f"ack{sent + 1}{left}", "send:0.55"),
+            (f"nack{sent}{left - 1}" if left else "aborted", "send:0.45"),
+            (f"pong{sent}{min(left + 1, 4)}", "ping:0.7"),
+            (f"drop{max(sent - 1, 0)}{left}", "ping:0.3"),
+        ):
+            lines.append(f'{state} -> {to} [label="{step}"];')
+    path = tmp_path / "retries.dot"
+    path.write_text("\n".join([*lines, "__start0 -> ack04;", "}"]))
+    found = results(assay, path, 'Pmax=? [ F "done" ]', 6000, 12)
+    assert sum(result["upper"] > 0.99 for result in found) >= 10
+
+
 def test_steps_past_an_absorbing_output_are_left_out(assay, tmp_path):
     path = tmp_path / "job.dot"
     path.write_text(stages(1, 0.1))

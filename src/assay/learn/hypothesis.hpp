@@ -36,6 +36,8 @@ struct Hypothesis {
   std::vector<Edge> starts;  ///< What resets showed, in order of output.
   std::vector<Row> rows;     ///< By state, then input.
   std::vector<Edge> edges;   ///< By row, then output.
+  /// Whether the runs show that the system counts something which these states do not.
+  bool lacks_counter = false;
 
   Indices<StateId> states() const { return {0, state_count}; }
   Indices<InputId> inputs() const { return {0, input_count}; }

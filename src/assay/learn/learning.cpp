@@ -18,8 +18,8 @@ namespace {
 
 /// Enough for the median and for the tails of a 95% interval.
 constexpr std::size_t posterior_draws = 160;
-/// A batch takes at most one part in this many of what is left. The last ones are then small, and can try
-/// the inputs of states that were found late.
+/// A batch is sized at no more than one part in this many of what is left. The last ones are then small, and
+/// can try the inputs of states that were found late.
 constexpr std::size_t closing_batches = 5;
 /// The graph is reviewed for the last time when what is left is this share of what is spent. Its new states
 /// then have time to be tried. Any sooner, and hidden progress would be unrolled less far.
@@ -77,9 +77,12 @@ class Learning final : public Inquiry {
       if (allowance.runs_pending > 0) return {};
       return design_->plan(learner_, {0, allowance.least_runs, terms_.run_length}, random);
     }
-    if (allowance.steps_left < closing_share * steps) learner_.wind_up();
-    const std::size_t share = std::min(learning_batch(steps), allowance.steps_left / closing_batches);
-    const double spent = steps / (1.0 + steps + allowance.steps_left);
+    const double resets = learner_.runs().run_count() / std::max<double>(steps, 1);
+    const auto left = static_cast<std::size_t>(allowance.steps_left /
+                                               std::lerp(1.0, std::max(terms_.costs.reset, 1.0), resets));
+    if (left < closing_share * steps) learner_.wind_up();
+    const std::size_t share = std::min(learning_batch(steps), left / closing_batches);
+    const double spent = steps / (1.0 + steps + left);
     const BatchSize size{std::max(share, least_batch_), allowance.least_runs, terms_.run_length, spent,
                          terms_.costs.reset};
     return design_->plan(learner_, size, random);

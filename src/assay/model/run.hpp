@@ -12,6 +12,11 @@ struct Step {
   OutputId output;  ///< `disabled_output` if the system refused the input.
 
   auto operator<=>(const Step&) const = default;
+  /// A pattern that has no input, or no output, allows any.
+  bool fits(Step pattern) const {
+    return (!pattern.input.exists() || input == pattern.input) &&
+           (!pattern.output.exists() || output == pattern.output);
+  }
 };
 
 /// Out of the measurements of a run with so many steps: those of one output, where the reset's is at 0.

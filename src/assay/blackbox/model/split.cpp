@@ -7,10 +7,6 @@
 namespace assay::blackbox {
 namespace {
 
-bool matches(Step pattern, Step step) {
-  return pattern.input == step.input && (!pattern.output.exists() || pattern.output == step.output);
-}
-
 /// Bit n of a memory says that the latest steps match the anomaly's first n + 1.
 class Matcher {
  public:
@@ -21,7 +17,7 @@ class Matcher {
       for (const StateId state : hypothesis.states()) {
         const Step next = anomaly.steps[matched];
         const auto goes_on = [&](const Hypothesis::Edge& edge) {
-          return matches(next, {next.input, edge.output}) && (useful_[edge.to] >> matched & 1U) != 0;
+          return Step{next.input, edge.output}.fits(next) && (useful_[edge.to] >> matched & 1U) != 0;
         };
         if (matched == last_
                 ? ends_in(state)
@@ -35,7 +31,7 @@ class Matcher {
     if (memory == latched) return latched;
     std::uint32_t matched = 0;
     for (std::size_t at = 0; at <= last_; ++at)
-      matched |= static_cast<std::uint32_t>(matches(anomaly_.steps[at], step)) << at;
+      matched |= static_cast<std::uint32_t>(step.fits(anomaly_.steps[at])) << at;
     matched &= memory << 1U | 1U;
     return anomaly_.is_lasting && (matched >> last_ & 1U) != 0 && ends_in(from) ? latched
                                                                                 : matched & useful_[to];

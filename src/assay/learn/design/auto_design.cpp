@@ -22,8 +22,8 @@ constexpr double random_share = 0.05;
 constexpr std::size_t tending_draws = 3;
 constexpr std::size_t learning_draws = 6;
 constexpr double most_hunch_share = 0.4;
-/// Transition tests come on top of a batch, and double it if the budget has so many steps for each row. With
-/// far fewer, a value suffers more from noise than from a misplaced edge.
+/// Transition tests come on top of a batch, and can double it if the budget has so many steps for each row.
+/// With far fewer, a value suffers more from noise than from a misplaced edge.
 constexpr double ample_steps_per_row = 250;
 
 /// Of what is not aimed.
@@ -123,7 +123,7 @@ class LearningBatch {
 
   double tested_share(double spent) const {
     const double budget = (plan_.runs.step_count() + 1) / spent;
-    return std::min(std::pow(budget / plan_.hypothesis.rows.size() / ample_steps_per_row, 2), 1.0);
+    return std::min(std::pow(budget / plan_.hypothesis.rows.size() / ample_steps_per_row, 3), 1.0);
   }
 
   /// Like the next two, it returns the share that it took.

@@ -75,6 +75,7 @@ class TransitionTester {
       if (weight <= 0) continue;
       memory.rules[0].inputs.push_back(input);
       memory.rules[0].weights.push_back(weight);
+      // A strategy cannot tell why it sent an input, so this is settled for all its runs.
       const bool is_tested = random.chance(branch / weight);
       for (const Hypothesis::Edge& edge : hypothesis_.edges_of(hypothesis_.rows[row]))
         memory.edges.push_back({{input, edge.output}, is_tested ? test_of(edge.to) : MemoryId(edge.to)});
@@ -87,7 +88,9 @@ class TransitionTester {
     const double least = std::max(least_separation, nearly_best * separation_.by_state[state]);
     for (const InputId input : hypothesis_.inputs()) {
       if (separation_.by_row[hypothesis_.row_index(state, input)] < least) continue;
+      // With weights, no other input is sent once these are refused.
       memory.rules[0].inputs.push_back(input);
+      memory.rules[0].weights.push_back(1);
       const bool is_done = hypothesis_.is_certain_loop(state, input);
       for (const Hypothesis::Edge& edge : hypothesis_.edges_of(hypothesis_.row(state, input)))
         memory.edges.push_back({{input, edge.output}, is_done ? end() : test_of(edge.to)});
@@ -121,8 +124,8 @@ double mean_steps(const Hypothesis& hypothesis, const Strategy& tester, double l
       if (rule == nullptr) continue;
       const double total = rule->weights.empty() ? rule->inputs.size()
                                                  : std::reduce(rule->weights.begin(), rule->weights.end());
-      for (const auto [at, input] : std::views::enumerate(rule->inputs)) {
-        const double sent = arrived[memory] * (1 - tester.memories[memory].stop) * rule->weight(at) / total;
+      for (const auto [input, weight] : std::views::zip(rule->inputs, rule->weights)) {
+        const double sent = arrived[memory] * (1 - tester.memories[memory].stop) * weight / total;
         steps += sent;
         const Hypothesis::Row& row = hypothesis.row(StateId(memory % hypothesis.state_count), input);
         for (const Hypothesis::Edge& edge : hypothesis.edges_of(row))

@@ -18,7 +18,7 @@ constexpr float inherited_samples = 1;
 /// An edge may always come back to another clone: each gets this count, and this share of the edge's.
 constexpr float spare_count = 0.02F;
 constexpr float spare_share = 1e-4F;
-/// At first each edge enters one clone at random, but for this noise. A loop mostly stays in its own.
+/// At first each edge enters one clone, but for this noise. With no counter, a loop mostly stays in its own.
 constexpr double first_noise = 0.1;
 constexpr double staying_chance = 0.8;
 
@@ -48,15 +48,22 @@ inline Clones times(const Clones& clones, const Passage& passage) {
   return product;
 }
 
+/// The clone that an edge enters at first, from this one.
+std::size_t first_guess(const Folding::Edge& edge, std::size_t clone, std::optional<Counted> counted,
+                        Random& random) {
+  if (counted) return counted->level_after(edge.step, clone, clone_count);
+  return edge.from == edge.to && random.chance(staying_chance) ? clone : random.below(clone_count);
+}
+
 class CloneFit {
  public:
-  CloneFit(const Folding& folding, Random& random) : folding_(folding), edges_(folding.edges().size()) {
+  CloneFit(const Folding& folding, Random& random, std::optional<Counted> counted)
+      : folding_(folding), edges_(folding.edges().size()) {
     for (const EdgeId edge : folding.edges()) {
-      const bool loops = folding[edge].from == folding[edge].to;
       for (std::size_t clone = 0; clone < clone_count; ++clone) {
         Clones& counts = edges_[edge].counts[clone];
         for (float& count : counts) count = static_cast<float>(first_noise * random.uniform());
-        counts[loops && random.chance(staying_chance) ? clone : random.below(clone_count)] += 1;
+        counts[first_guess(folding[edge], clone, counted, random)] += 1;
         counts = scaled(counts, static_cast<float>(folding[edge].count) / total_of(counts) / clone_count);
       }
     }
@@ -161,8 +168,8 @@ class CloneFit {
 
 }  // namespace
 
-Cloning fit_clones(const Folding& folding, Random& random) {
-  return CloneFit(folding, random).fit();
+Cloning fit_clones(const Folding& folding, Random& random, std::optional<Counted> counted) {
+  return CloneFit(folding, random, counted).fit();
 }
 
 }  // namespace assay::evidence

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "assay/base/random.hpp"
-#include "assay/learn/evidence/folding.hpp"
+#include "assay/learn/evidence/counters.hpp"
 
 namespace assay::evidence {
 
@@ -17,6 +17,7 @@ using Cloning = std::vector<std::array<std::uint8_t, clone_count>>;
 
 /// Splits all states at once, in the way that best foretells the runs. So it finds what pays only as a whole,
 /// such as a counter that many states share. Most of its clones are needless, and are left to be merged.
-Cloning fit_clones(const Folding& folding, Random& random);
+/// They start out as the levels of a counter, if steps are `counted`, and else at random.
+Cloning fit_clones(const Folding& folding, Random& random, std::optional<Counted> counted);
 
 }  // namespace assay::evidence

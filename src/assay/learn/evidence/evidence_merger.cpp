@@ -112,7 +112,10 @@ class EvidenceMerger final : public Merger {
   }
 
   Hypothesis finalise(Hypothesis hypothesis, const RunStore& runs) const override {
-    return with_twins(std::move(hypothesis), runs);
+    hypothesis = with_twins(std::move(hypothesis), runs);
+    Random random(runs.step_count());
+    hypothesis.lacks_counter = find_counter(search_->folding(), evidence::clone_count, random).has_value();
+    return hypothesis;
   }
 
  private:
@@ -134,10 +137,13 @@ class EvidenceMerger final : public Merger {
     const std::size_t rounds = is_winding_up_
                                    ? std::clamp<std::size_t>(last_cloned_steps / steps, 2, most_last_rounds)
                                    : std::min(cloned_steps / steps, most_rounds);
+    bool do_counters_pay = true;
     for (std::size_t round = 0; round < rounds && failures_left > 0; ++round) {
-      const Folding& folding = search_->folding();
-      if (offer(std::make_unique<Search>(folding, fit_clones(folding, random))) < paying_round)
-        --failures_left;
+      if (do_counters_pay) {
+        const auto counted = find_counter(search_->folding(), evidence::clone_count, random);
+        do_counters_pay = counted && try_clones(random, counted) >= paying_round;
+      }
+      if (!do_counters_pay && try_clones(random, {}) < paying_round) --failures_left;
     }
     const bool is_idle = search_->log_posterior() < before + paying_review && steps > young_steps;
     const double growth = is_idle ? idle_growth : review_growth;
@@ -145,8 +151,10 @@ class EvidenceMerger final : public Merger {
     if (is_winding_up_) search_->wind_up();
   }
 
-  /// Keeps the better of the two graphs, and returns by how much the other was better.
-  double offer(std::unique_ptr<Search> other) {
+  /// Keeps a graph of clones if it is better, and returns by how much it was.
+  double try_clones(Random& random, std::optional<evidence::Counted> counted) {
+    const Folding& folding = search_->folding();
+    auto other = std::make_unique<Search>(folding, fit_clones(folding, random, counted));
     other->polish();
     const double gain = other->log_posterior() - search_->log_posterior();
     if (gain > 0) search_ = std::move(other);

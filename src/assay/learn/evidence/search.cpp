@@ -157,11 +157,11 @@ Search::Review& Search::review_of(const Suspect& suspect) {
 }
 
 bool Search::split_states() {
-  std::vector<std::vector<EdgeId>> entrances = list_entrances();
+  list_entrances();
   split_reviews_.resize(folding_.state_count());
   bool changed = false;
   for (const StateId state : Indices<StateId>{1, split_reviews_.size()}) {
-    const std::span<const EdgeId> edges = entrances[state];
+    const std::span<const EdgeId> edges = entrances_[state];
     if (edges.size() < least_divided_entrances || !trials_.has_time()) continue;
     Review& review = split_reviews_[state];
     if (!review.is_due(folding_.count_of(edges), folding_.length(), overall_growth)) continue;
@@ -172,7 +172,7 @@ bool Search::split_states() {
     if (!trials_.split(candidate.edges)) continue;
     changed = true;
     review = {};
-    entrances = list_entrances();
+    list_entrances();
   }
   return changed;
 }
@@ -196,11 +196,11 @@ bool Search::replace_thin_edges() {
 }
 
 bool Search::merge_states() {
-  std::vector<std::vector<EdgeId>> entrances = list_entrances();
+  list_entrances();
   merge_reviews_.resize(folding_.state_count());
   bool changed = false;
   for (const StateId state : Indices<StateId>{1, merge_reviews_.size()}) {
-    const std::span<const EdgeId> edges = entrances[state];
+    const std::span<const EdgeId> edges = entrances_[state];
     const std::uint32_t count = folding_.count_of(edges);
     if (count == 0 || !trials_.has_time()) continue;
     if (!merge_reviews_[state].is_due(count, folding_.length(), overall_growth)) continue;
@@ -208,20 +208,19 @@ bool Search::merge_states() {
     const bool is_thin = count <= thin_count && edges.size() > 1;
     if (trials_.merge(state, edges) || (is_thin && trials_.dissolve(state, edges))) {
       changed = true;
-      entrances = list_entrances();
+      list_entrances();
     }
   }
   return changed;
 }
 
-/// By state: the edges into it from other states.
-std::vector<std::vector<EdgeId>> Search::list_entrances() const {
-  std::vector<std::vector<EdgeId>> entrances(folding_.state_count());
+void Search::list_entrances() {
+  for (std::vector<EdgeId>& edges : entrances_) edges.clear();
+  entrances_.resize(folding_.state_count());
   for (const EdgeId edge : folding_.edges()) {
     const StateId to = folding_[edge].to;
-    if (is_movable(edge) && folding_[edge].from != to) entrances[to].push_back(edge);
+    if (is_movable(edge) && folding_[edge].from != to) entrances_[to].push_back(edge);
   }
-  return entrances;
 }
 
 bool Search::is_movable(EdgeId edge) const {

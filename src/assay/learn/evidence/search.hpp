@@ -58,7 +58,7 @@ class Search {
   bool split_states();
   bool replace_thin_edges();
   bool merge_states();
-  std::vector<std::vector<EdgeId>> list_entrances() const;
+  void list_entrances();
 
   bool is_movable(EdgeId edge) const;
 
@@ -68,6 +68,8 @@ class Search {
   Trials trials_{folding_};
   MisfitTest misfit_{folding_};
   std::vector<EdgeNotes> notes_;
+  /// By state: the edges into it from other states, when they were last listed.
+  std::vector<std::vector<EdgeId>> entrances_;
   std::vector<Review> merge_reviews_;  ///< Like the next, by state.
   std::vector<Review> split_reviews_;
   std::map<std::pair<StateId, OutputId>, Review> group_reviews_;

@@ -127,8 +127,10 @@ double stake_of(const Query& query, double value, double side) {
   return std::clamp(side > 0 ? 1 - value : value, 0.0, 1.0);
 }
 
-/// A bound on the chance that a run takes a misplaced edge, if it is as long as the runs were on average.
+/// A bound on the chance that a run is not where the graph has it, if it is as long as the runs were on
+/// average.
 double chance_of_straying(const Hypothesis& hypothesis) {
+  if (hypothesis.lacks_counter) return 1;
   double runs = 0;
   double strays = 0;
   for (const Hypothesis::Edge& start : hypothesis.starts) runs += start.count;
@@ -244,7 +246,8 @@ ValueEstimate estimate_value(const Hypothesis& hypothesis, const LabelledModel& 
     const double doubt =
         std::max(std::abs(trusting - wary), side == sign || std::isinf(sure) ? 0 : std::abs(sure - wary));
     // With no deadline, a strategy on the true graph could wait for a better chance than one that strays.
-    const double control = side == sign && !plain.horizon ? chance_of_straying(hypothesis) : 0;
+    const double control =
+        side == sign && !plain.horizon && hypothesis.input_count > 1 ? chance_of_straying(hypothesis) : 0;
     return value + side * std::hypot(reach, doubt, control * stake_of(query, value, side));
   };
   ValueEstimate estimate{value, bound(-1, values[tail]), bound(1, values[values.size() - 1 - tail])};

@@ -30,8 +30,7 @@ struct Entrances {
 
   auto operator<=>(const Entrances&) const = default;
   bool contains(Step other, bool loops) const {
-    return other.output == step.output && (!step.input.exists() || other.input == step.input) &&
-           (loops || !only_loop);
+    return step.output.exists() && other.fits(step) && (loops || !only_loop);
   }
 };
 
