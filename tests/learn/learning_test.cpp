@@ -11,6 +11,7 @@
 #include "assay/learn/influence.hpp"
 #include "assay/learn/learner.hpp"
 #include "assay/learn/posterior/estimation.hpp"
+#include "assay/learn/posterior/twins.hpp"
 #include "assay/learn/recurrence.hpp"
 #include "support/runs.hpp"
 
@@ -76,6 +77,26 @@ TEST(Learner, FindsAHiddenCounter) {
   lab.sample(counter, 60, 14);
   EXPECT_EQ(lab.learner.hypothesis().state_count, 4);
   EXPECT_EQ(lab.state_after("start,a,quiet,b,quiet,a,quiet,a,quiet,a,ring"), lab.state_after("start"));
+}
+
+TEST(Twins, AStepMayBeRiskierWhenItRepeats) {
+  Lab lab;
+  lab.add(60, "ok,ask,denied,ask,banned");
+  lab.add(84, "ok,ask,denied,ask,denied,ask,banned").add(56, "ok,ask,denied,ask,denied,ask,denied");
+  const OutputId denied = lab.alphabet.outputs.find("denied");
+  const OutputId banned = lab.alphabet.outputs.find("banned");
+  Hypothesis merged{
+      .input_count = 1, .state_count = 3, .starts = {{lab.alphabet.outputs.find("ok"), StateId(0), 200}}};
+  merged.add_row({{{denied, StateId(1), 200}}}, 0);
+  merged.add_row({{{denied, StateId(1), 196}, {banned, StateId(2), 144}}}, 0);
+  merged.add_row({}, 0);
+
+  const Hypothesis twinned = with_twins(merged, lab.learner.runs());
+  const auto risk = [&](StateId state) {
+    return 1.0 * twinned.find_edge(state, {InputId(0), banned})->count / twinned.row(state, InputId(0)).total;
+  };
+  EXPECT_DOUBLE_EQ(risk(StateId(1)), 0.3);
+  EXPECT_DOUBLE_EQ(risk(twinned.find_edge(StateId(1), {InputId(0), denied})->to), 0.6);
 }
 
 TEST(Recurrence, RefutesAnEdgeOnlyIfReplaysTakeItFarTooOften) {

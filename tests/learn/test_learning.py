@@ -308,18 +308,6 @@ def test_a_repair_that_undoes_hidden_wear_is_found_worth_its_risk(assay, tmp_pat
     assert mean(result["value"] for result in found) == pytest.approx(best((0, 0), horizon), abs=0.016)
 
 
-def test_a_step_may_be_riskier_when_it_repeats(assay, tmp_path):
-    # A first denial is harmless. A second bans with 0.3, and each later one with 0.6.
-    once, twice = "ok,ask,denied", "ok,ask,denied,ask,denied"
-    lines = [f"{once},ask,banned"] * 45 + [f"{twice},ask,banned"] * 63 + [f"{twice},ask,denied"] * 42
-    # In all else the two are alike, so a whole new state would cost much.
-    lines += [f"{past},x{key},ok" for past in (once, twice) for key in range(10)]
-    runs = tmp_path / "runs.csv"
-    runs.write_text("\n".join(lines))
-    found = assay.json("learn", runs, "--ends", "cut", "-p", 'Pmax=? [ F<=2 "banned" ]')
-    assert found["results"][0]["value"] == pytest.approx(0.3, abs=0.05)
-
-
 def test_a_hidden_retry_budget_is_found_or_allowed_for(assay, tmp_path):
     # Four of the sends may fail, and a ping may win one back. So with enough pings, the job is sure to end.
     lines = ["digraph retries {", 'done [label="done"];', 'aborted [label="aborted"];']
