@@ -149,7 +149,7 @@ TEST(Cloning, FindsAHiddenLatch) {
     merged.attach(edge, merged.state_count() == 1 ? StateId() : StateId(1));
   // Knowing the bias saves log 2 - H(0.2) on each `a`.
   const double saving = 3000 * (std::log(2) + 0.2 * std::log(0.2) + 0.8 * std::log(0.8));
-  evidence::Search cloned(merged, fit_clones(merged, lab.random));
+  evidence::Search cloned(merged, fit_clones(merged, lab.random, {}));
   EXPECT_NEAR(cloned.log_posterior() - merged.log_posterior(), saving, 0.2 * saving);
 }
 
