@@ -99,18 +99,20 @@ TEST(Twins, AStepMayBeRiskierWhenItRepeats) {
   EXPECT_DOUBLE_EQ(risk(twinned.find_edge(StateId(1), {InputId(0), denied})->to), 0.6);
 }
 
-TEST(Recurrence, RefutesAnEdgeOnlyIfReplaysTakeItFarTooOften) {
-  Lab lab;
-  lab.add(10, "s,a,lost").add(990, "s,a,s");
-  const auto unexplained = [&](std::size_t first_run) {
-    std::vector<Replay> replays;
-    for (std::size_t run = first_run; run < first_run + 30; ++run)
-      replays.push_back({run, {0, 1}, lab.learner.runs()[0].steps[0]});
-    return unexplained_edges(lab.learner.hypothesis(), lab.learner.runs(), replays).size();
+TEST(Recurrence, RefutesAnEdgeOnlyIfItComesBackFarTooOftenAfterTheSameSteps) {
+  const auto unexplained = [](std::size_t after_b) {
+    Lab lab;
+    lab.add(after_b, "s,b,s,a,lost").add(31 - after_b, "s,b,s,a,s");
+    lab.add(10 - after_b, "s,a,lost").add(959 + after_b, "s,a,s");
+    const OutputId quiet = lab.alphabet.outputs.find("s");
+    Hypothesis merged{.input_count = 2, .state_count = 1, .starts = {{quiet, StateId(0), 1000}}};
+    merged.add_row({{{quiet, StateId(0), 31}}}, 0);
+    merged.add_row({{{quiet, StateId(0), 990}, {lab.alphabet.outputs.find("lost"), StateId(0), 10}}}, 0);
+    return unexplained_edges(merged, lab.learner.runs()).size();
   };
-  // Thirty tries expect 0.3 losses. Two or more have a chance of 0.04, and six or more of 5e-7.
-  EXPECT_EQ(unexplained(8), 0);
-  EXPECT_EQ(unexplained(4), 1);
+  // After the first loss, thirty tries expect 0.3 more.
+  EXPECT_EQ(unexplained(3), 0);
+  EXPECT_EQ(unexplained(10), 1);
 }
 
 TEST(Learner, FindsItInOneLongRun) {

@@ -147,7 +147,7 @@ def test_replays_find_the_way_back_to_a_rare_failure(assay, tmp_path):
     assert sum(abs(result["value"] - (1 - 0.8**6)) < 0.15 for result in found) >= 8
 
 
-def test_a_failure_that_recurs_in_replays_is_not_put_down_to_luck(assay, tmp_path):
+def test_a_failure_that_recurs_after_the_same_steps_is_not_put_down_to_luck(assay, tmp_path):
     path = tmp_path / "handshake.dot"
     path.write_text(handshake("db", "abcdefghij"))
     found = results(assay, path, 'Pmax=? [ F<=8 "failed" ]', 3500, 40)
@@ -325,6 +325,22 @@ def test_a_hidden_retry_budget_is_found_or_allowed_for(assay, tmp_path):
     path.write_text("\n".join([*lines, "__start0 -> ack04;", "}"]))
     found = results(assay, path, 'Pmax=? [ F "done" ]', 6000, 12)
     assert sum(result["upper"] > 0.99 for result in found) >= 10
+
+
+def test_a_counter_that_the_property_does_not_depend_on_widens_nothing(assay, tmp_path):
+    # Browsing warms a cache little by little. Paying works three times in four, whatever came before.
+    lines = ["digraph shop {", 'paid [label="paid"];', 'declined [label="declined"];']
+    for warmth, output in product(range(8), ("hit", "miss")):
+        state, hit = f"{output}{warmth}", 0.15 + 0.1 * warmth
+        lines += [f'{state} [label="{output}"];']
+        lines += [f'{state} -> paid [label="pay:0.75"];', f'{state} -> declined [label="pay:0.25"];']
+        for to, chance in (("hit", hit), ("miss", 1 - hit)):
+            lines.append(f'{state} -> {to}{min(warmth + 1, 7)} [label="browse:{chance:.6g}"];')
+    path = tmp_path / "shop.dot"
+    path.write_text("\n".join([*lines, "__start0 -> miss0;", "}"]))
+    assert not any(
+        "count" in result.get("reason", "") for result in results(assay, path, 'Pmax=? [ F "paid" ]', 5000, 6)
+    )
 
 
 def test_steps_past_an_absorbing_output_are_left_out(assay, tmp_path):

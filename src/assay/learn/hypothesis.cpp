@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <map>
 
+#include "assay/base/error.hpp"
+#include "assay/model/alphabet.hpp"
+
 namespace assay {
 namespace {
 
@@ -29,6 +32,23 @@ const Hypothesis::Edge* Hypothesis::find_start(OutputId output) const {
 
 const Hypothesis::Edge* Hypothesis::find_edge(StateId state, Step step) const {
   return find_output(edges_of(row(state, step.input)), step.output);
+}
+
+std::vector<std::uint32_t> edges_taken(const Hypothesis& hypothesis, const RunStore& runs) {
+  std::vector<std::uint32_t> path(runs.step_count(), Hypothesis::no_edge);
+  StateId state;
+  for (std::size_t position = 0; position < path.size(); ++position) {
+    const Step step = runs.tape()[position];
+    if (!step.input.exists()) {
+      state = hypothesis.find_start(step.output)->to;
+    } else if (const Hypothesis::Edge* const edge = hypothesis.find_edge(state, step)) {
+      path[position] = static_cast<std::uint32_t>(edge - hypothesis.edges.data());
+      state = edge->to;
+    } else {
+      ASSAY_ASSERT(step.output == disabled_output || hypothesis.row(state, step.input).is_disabled());
+    }
+  }
+  return path;
 }
 
 std::vector<std::size_t> depths_of(const Hypothesis& hypothesis) {

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "assay/model/run.hpp"
+#include "assay/model/run_store.hpp"
 
 namespace assay {
 
@@ -31,13 +31,13 @@ struct Hypothesis {
     Indices<std::size_t> edge_indices() const { return {first_edge, last_edge}; }
   };
 
+  static constexpr std::uint32_t no_edge = UINT32_MAX;
+
   std::size_t input_count = 0;
   std::size_t state_count = 0;
   std::vector<Edge> starts;  ///< What resets showed, in order of output.
   std::vector<Row> rows;     ///< By state, then input.
   std::vector<Edge> edges;   ///< By row, then output.
-  /// Whether the runs show that the system counts something which these states do not.
-  bool lacks_counter = false;
 
   Indices<StateId> states() const { return {0, state_count}; }
   Indices<InputId> inputs() const { return {0, input_count}; }
@@ -65,6 +65,10 @@ struct Hypothesis {
   const Edge* find_start(OutputId output) const;
   const Edge* find_edge(StateId state, Step step) const;
 };
+
+/// By position on the tape of the runs behind it. Resets and refusals take no edge, nor does what follows an
+/// absorbing output.
+std::vector<std::uint32_t> edges_taken(const Hypothesis& hypothesis, const RunStore& runs);
 
 /// By state: the fewest steps that lead to it, the reset among them.
 std::vector<std::size_t> depths_of(const Hypothesis& hypothesis);

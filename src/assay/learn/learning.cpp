@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "assay/base/error.hpp"
 #include "assay/check/controller.hpp"
@@ -9,6 +10,7 @@
 #include "assay/learn/endings.hpp"
 #include "assay/learn/measurements.hpp"
 #include "assay/learn/posterior/estimation.hpp"
+#include "assay/learn/posterior/refutation.hpp"
 #include "assay/learn/rates.hpp"
 #include "assay/learn/seen.hpp"
 #include "assay/system/play.hpp"
@@ -30,7 +32,7 @@ constexpr std::size_t quick_planning_steps = 20'000;
 constexpr std::size_t rows_per_step = 4;
 /// The history gains a point when the data has grown by this factor.
 constexpr double history_growth = 1.4;
-/// Untried inputs are mentioned if they make up this share of an interval.
+/// A cause of width, such as untried inputs, is mentioned if it makes up this share of an interval.
 constexpr double notable_share = 0.25;
 
 std::size_t learning_batch(std::size_t steps) {
@@ -113,10 +115,9 @@ class Learning final : public Inquiry {
       labelled = labelled_model(seen, learner_.alphabet(), questions_.labels);
       cover(seen, labelled, findings.results);
     }
-    const auto unexplained = unexplained_edges(pooled, learner_.runs(), design_->replays(learner_.runs()));
+    if (!findings.results.empty()) allow_for_refutation(pooled, findings.results);
     for (std::size_t query = 0; query < findings.results.size(); ++query) {
       Result& result = findings.results[query];
-      if (!unexplained.empty()) allow_for_recurrence(*questions_.queries[query], pooled, unexplained, result);
       if (has_deaths_) allow_for_deaths(*questions_.queries[query], pooled, result);
       result.history = histories_[query];
       result.history.push_back({learner_.runs().step_count(), *result.estimate});
@@ -152,17 +153,17 @@ class Learning final : public Inquiry {
     if (!histories_.empty()) progress_.estimate = histories_.front().back().estimate;
   }
 
-  void allow_for_recurrence(const Query& query, const Hypothesis& hypothesis,
-                            std::span<const std::size_t> edges, Result& result) const {
-    Estimate& estimate = *result.estimate;
-    const double value = value_at_will(hypothesis, learner_.alphabet(), query, edges);
-    if (estimate.lower <= value && value <= estimate.upper) return;
-    estimate.lower = std::min(estimate.lower, value);
-    estimate.upper = std::max(estimate.upper, value);
-    add_reason(
-        "The interval is wide because a rare outcome recurs after the same inputs, for a cause that the "
-        "model lacks.",
-        result);
+  void allow_for_refutation(const Hypothesis& hypothesis, std::vector<Result>& results) const {
+    const Refutation refutation(hypothesis, learner_.runs(), learner_.alphabet());
+    for (const auto [query, result] : std::views::zip(questions_.queries, results)) {
+      Estimate& estimate = *result.estimate;
+      for (const auto [value, reason] : refutation.possibilities(*query)) {
+        const double beyond = std::max(estimate.lower - value, value - estimate.upper);
+        if (beyond > notable_share * (estimate.upper - estimate.lower)) add_reason(reason, result);
+        estimate.lower = std::min(estimate.lower, value);
+        estimate.upper = std::max(estimate.upper, value);
+      }
+    }
   }
 
   /// A run that died might have gone either way.

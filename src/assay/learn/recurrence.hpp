@@ -1,23 +1,13 @@
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "assay/learn/hypothesis.hpp"
-#include "assay/model/run_store.hpp"
 
 namespace assay {
 
-/// A run that went the way of an earlier one, to bring back an outcome that was rare.
-struct Replay {
-  std::size_t run = 0;
-  Indices<std::size_t> tries;  ///< Its steps that send the outcome's input.
-  Step outcome;
-};
-
-/// The edges that replays took so much more often than the hypothesis allows that they must depend on a past
-/// which its states do not show.
-std::vector<std::size_t> unexplained_edges(const Hypothesis& hypothesis, const RunStore& runs,
-                                           std::span<const Replay> replays);
+/// The rare edges that came back far more often than the hypothesis allows, whenever the last few steps were
+/// as at an earlier time that they were taken. They depend on a past that its states do not show.
+std::vector<std::size_t> unexplained_edges(const Hypothesis& hypothesis, const RunStore& runs);
 
 }  // namespace assay

@@ -68,7 +68,7 @@ Hypothesis outputs_apart(const Hypothesis& pooled, const RunStore& runs, TriedRo
     return Hypothesis::Edge{edge.output, entry->second, count, edge.doubt};
   };
 
-  Hypothesis apart{.input_count = pooled.input_count, .lacks_counter = pooled.lacks_counter};
+  Hypothesis apart{.input_count = pooled.input_count};
   for (const Hypothesis::Edge& start : pooled.starts) apart.starts.push_back(copy(start, start.count));
   for (; apart.state_count < states.size(); ++apart.state_count) {
     const auto [state, output] = states[apart.state_count];

@@ -190,8 +190,6 @@ class AutoDesign final : public Design {
     return random_->plan(learner, blind, random);
   }
 
-  std::span<const Replay> replays(const RunStore& runs) override { return replays_.played(runs); }
-
  private:
   std::vector<Experiment> tend(Learner& learner, const BatchSize& size, Random& random) {
     BatchPlan plan(learner, size, random);

@@ -8,7 +8,6 @@
 #include "assay/base/random.hpp"
 #include "assay/learn/learner.hpp"
 #include "assay/learn/product.hpp"
-#include "assay/learn/recurrence.hpp"
 #include "assay/model/experiment.hpp"
 
 namespace assay {
@@ -33,8 +32,6 @@ class Design {
   virtual std::vector<Experiment> plan(Learner& learner, const BatchSize& size, Random& random) = 0;
   /// Whether it would rather see each run before it plans the next.
   virtual bool learns_from_each_run() const { return false; }
-  /// Those of the learner's runs that were replays.
-  virtual std::span<const Replay> replays(const RunStore& /*runs*/) { return {}; }
 };
 
 /// Uniformly random inputs, in runs of random length.

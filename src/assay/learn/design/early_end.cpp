@@ -26,8 +26,6 @@ class EarlyEnd final : public Design {
     return batch;
   }
 
-  std::span<const Replay> replays(const RunStore& runs) override { return design_->replays(runs); }
-
  private:
   std::unique_ptr<Design> design_;
   Absorbing absorbing_;

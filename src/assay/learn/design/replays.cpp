@@ -137,9 +137,7 @@ double Replays::add_to(BatchPlan& plan, std::span<const double> interest, double
   const Hypothesis& hypothesis = plan.hypothesis;
   const RunStore& runs = plan.runs;
   Random& random = plan.random;
-  recurred_ *= record_kept;
-  expected_ *= record_kept;
-  played(runs);
+  judge(runs);
   const std::vector<Occasion> occasions = draw_occasions(hypothesis, runs, random);
   std::vector<double> untried(hypothesis.state_count);
   for (std::size_t row = 0; row < hypothesis.rows.size(); ++row)
@@ -173,8 +171,7 @@ double Replays::add_to(BatchPlan& plan, std::span<const double> interest, double
     const bool loops = std::ranges::max(hypothesis.edges_of(row), {}, &Hypothesis::Edge::count).to ==
                        hypothesis.state_of(row_of[edge]);
     auto inputs = quarry.way | std::views::transform(&Step::input) | std::ranges::to<std::vector>();
-    if (loops) quarry.tries += random.below(most_tries);
-    inputs.insert(inputs.end(), quarry.tries, quarry.step.input);
+    inputs.insert(inputs.end(), loops ? 1 + random.below(most_tries) : 1, quarry.step.input);
     inputs.push_back(little_tried(hypothesis, hypothesis.edges[edge].to, random));
     for (std::size_t step = 1; step < steps_after_replay; ++step)
       inputs.emplace_back(random.below(hypothesis.input_count));
@@ -188,19 +185,19 @@ double Replays::add_to(BatchPlan& plan, std::span<const double> interest, double
   return steps / std::max<double>(plan.size.steps, 1);
 }
 
-std::span<const Replay> Replays::played(const RunStore& runs) {
+void Replays::judge(const RunStore& runs) {
+  recurred_ *= record_kept;
+  expected_ *= record_kept;
   for (; runs_judged_ < runs.run_count(); ++runs_judged_) {
     const std::span<const Step> steps = runs[runs_judged_].steps;
-    const auto planned =
+    const auto played =
         pending_.extract(steps | std::views::transform(&Step::input) | std::ranges::to<std::vector>());
-    if (!planned) continue;
-    const Quarry& quarry = planned.mapped();
+    if (!played) continue;
+    const Quarry& quarry = played.mapped();
     if (!std::ranges::equal(steps.first(quarry.way.size()), quarry.way)) continue;
     expected_ += quarry.chance;
     recurred_ += steps[quarry.way.size()] == quarry.step ? 1 : 0;
-    played_.push_back({runs_judged_, {quarry.way.size(), quarry.way.size() + quarry.tries}, quarry.step});
   }
-  return played_;
 }
 
 }  // namespace assay

@@ -15,8 +15,6 @@ class Replays {
   /// Returns how much of `share` it took: far less while replays recur no more often than luck would have it.
   /// `interest` is by edge. Each call's plan has the same store, with more runs in it.
   double add_to(BatchPlan& plan, std::span<const double> interest, double share);
-  /// Those of `runs` that were replays and kept to their way.
-  std::span<const Replay> played(const RunStore& runs);
 
  private:
   /// What a replay is after.
@@ -24,11 +22,11 @@ class Replays {
     std::vector<Step> way;
     Step step;
     double chance = 0;  ///< Of `step` after `way`, by the hypothesis.
-    std::size_t tries = 1;
   };
 
+  void judge(const RunStore& runs);
+
   std::map<std::vector<InputId>, Quarry> pending_;  ///< By the inputs of the run.
-  std::vector<Replay> played_;
   std::size_t runs_judged_ = 0;
   /// How often the outcomes recurred of late, and how often the hypothesis expected them to.
   double recurred_ = 0;

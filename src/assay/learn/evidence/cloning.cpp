@@ -51,7 +51,7 @@ inline Clones times(const Clones& clones, const Passage& passage) {
 /// The clone that an edge enters at first, from this one.
 std::size_t first_guess(const Folding::Edge& edge, std::size_t clone, std::optional<Counted> counted,
                         Random& random) {
-  if (counted) return counted->level_after(edge.step, clone, clone_count);
+  if (counted) return counted->level_after(edge.step, clone);
   return edge.from == edge.to && random.chance(staying_chance) ? clone : random.below(clone_count);
 }
 

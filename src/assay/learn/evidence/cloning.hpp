@@ -2,14 +2,16 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "assay/base/random.hpp"
-#include "assay/learn/evidence/counters.hpp"
+#include "assay/learn/counters.hpp"
+#include "assay/learn/evidence/folding.hpp"
 
 namespace assay::evidence {
 
-inline constexpr std::size_t clone_count = 4;
+inline constexpr std::size_t clone_count = counter_levels;
 
 /// A graph in which each state of another has several clones. By edge of the other, then by the clone that it
 /// leaves: the clone that it enters. Resets leave from the first.

@@ -101,7 +101,7 @@ class EvidenceMerger final : public Merger {
       if (reviews_ == Reviews::by_restarts) {
         restart(runs, alphabet.outputs.size());
       } else {
-        clone(runs.step_count());
+        clone(runs);
       }
     }
     return hypothesis_of(*search_, input_count_);
@@ -112,10 +112,7 @@ class EvidenceMerger final : public Merger {
   }
 
   Hypothesis finalise(Hypothesis hypothesis, const RunStore& runs) const override {
-    hypothesis = with_twins(std::move(hypothesis), runs);
-    Random random(runs.step_count());
-    hypothesis.lacks_counter = find_counter(search_->folding(), evidence::clone_count, random).has_value();
-    return hypothesis;
+    return with_twins(std::move(hypothesis), runs);
   }
 
  private:
@@ -129,7 +126,8 @@ class EvidenceMerger final : public Merger {
     if (length(*fresh) < length(*search_)) search_ = std::move(fresh);
   }
 
-  void clone(std::size_t steps) {
+  void clone(const RunStore& runs) {
+    const std::size_t steps = runs.step_count();
     const double before = search_->log_posterior();
     search_->polish();
     Random random(steps);
@@ -140,8 +138,8 @@ class EvidenceMerger final : public Merger {
     bool do_counters_pay = true;
     for (std::size_t round = 0; round < rounds && failures_left > 0; ++round) {
       if (do_counters_pay) {
-        const auto counted = find_counter(search_->folding(), evidence::clone_count, random);
-        do_counters_pay = counted && try_clones(random, counted) >= paying_round;
+        const auto counter = find_counter(hypothesis_of(*search_, input_count_), runs, random);
+        do_counters_pay = counter && try_clones(random, counter->counted) >= paying_round;
       }
       if (!do_counters_pay && try_clones(random, {}) < paying_round) --failures_left;
     }
@@ -152,7 +150,7 @@ class EvidenceMerger final : public Merger {
   }
 
   /// Keeps a graph of clones if it is better, and returns by how much it was.
-  double try_clones(Random& random, std::optional<evidence::Counted> counted) {
+  double try_clones(Random& random, std::optional<Counted> counted) {
     const Folding& folding = search_->folding();
     auto other = std::make_unique<Search>(folding, fit_clones(folding, random, counted));
     other->polish();

@@ -8,6 +8,7 @@
 #include "assay/learn/influence.hpp"
 #include "assay/learn/posterior/following_runs.hpp"
 #include "assay/learn/posterior/hedging.hpp"
+#include "assay/learn/posterior/refutation.hpp"
 #include "assay/mdp/graph.hpp"
 
 namespace assay {
@@ -28,8 +29,6 @@ constexpr double unseen_allowance = 0.5;
 constexpr std::uint64_t trapping_total = 100;
 /// Enough to break near-ties in favour of rows with more samples.
 constexpr double caution = 0.5;
-/// The factor by which a strategy is taken to change the odds of an edge that it has at its will.
-constexpr double willed_odds = 1000;
 
 /// The z for which a standard normal lies within -z and z with this chance.
 double normal_reach(double confidence) {
@@ -127,15 +126,15 @@ double stake_of(const Query& query, double value, double side) {
   return std::clamp(side > 0 ? 1 - value : value, 0.0, 1.0);
 }
 
-/// A bound on the chance that a run is not where the graph has it, if it is as long as the runs were on
-/// average.
-double chance_of_straying(const Hypothesis& hypothesis) {
-  if (hypothesis.lacks_counter) return 1;
-  double runs = 0;
+/// A bound on the chance that so many steps take a misplaced edge, if they are like those of the runs.
+double chance_of_straying(const Hypothesis& hypothesis, double steps) {
+  double all = 1;
   double strays = 0;
-  for (const Hypothesis::Edge& start : hypothesis.starts) runs += start.count;
-  for (const Hypothesis::Edge& edge : hypothesis.edges) strays += edge.doubt * edge.count;
-  return std::min(strays / runs, 1.0);
+  for (const Hypothesis::Edge& edge : hypothesis.edges) {
+    all += edge.count;
+    strays += edge.doubt * edge.count;
+  }
+  return std::min(steps * strays / all, 1.0);
 }
 
 double worst_payoff(const Objective& plain, const Solution& solution) {
@@ -231,6 +230,11 @@ ValueEstimate estimate_value(const Hypothesis& hypothesis, const LabelledModel& 
   const auto errors =
       sampling_errors(hypothesis, hedged.objective(), solution, cautious.objective(), confidence);
   const double sure = plain.complemented ? 1 - anchor : anchor;
+  // With no deadline, a strategy on the true graph could wait for a better chance than one that strays.
+  const double control =
+      can_wait(hypothesis, query)
+          ? chance_of_straying(hypothesis, influence(hypothesis, hedged.objective(), solution).steps - 1)
+          : 0;
   const auto bound = [&](double side, double quantile) {
     const double pooled = std::max(side * (quantile - value), 0.0);
     double reach = HUGE_VAL;
@@ -245,10 +249,8 @@ ValueEstimate estimate_value(const Hypothesis& hypothesis, const LabelledModel& 
     // The gap between taking thin rows at their word and not doing so stands for doubt about the graph.
     const double doubt =
         std::max(std::abs(trusting - wary), side == sign || std::isinf(sure) ? 0 : std::abs(sure - wary));
-    // With no deadline, a strategy on the true graph could wait for a better chance than one that strays.
-    const double control =
-        side == sign && !plain.horizon && hypothesis.input_count > 1 ? chance_of_straying(hypothesis) : 0;
-    return value + side * std::hypot(reach, doubt, control * stake_of(query, value, side));
+    return value +
+           side * std::hypot(reach, doubt, (side == sign ? control : 0) * stake_of(query, value, side));
   };
   ValueEstimate estimate{value, bound(-1, values[tail]), bound(1, values[values.size() - 1 - tail])};
   if (runs != nullptr) {
@@ -257,25 +259,6 @@ ValueEstimate estimate_value(const Hypothesis& hypothesis, const LabelledModel& 
                        hypothesis.input_count > 1 ? sign : 0, !query.is_reward(), normal_reach(confidence));
   }
   return with_untried(estimate, hypothesis, labelled, query);
-}
-
-double value_at_will(const Hypothesis& hypothesis, const Alphabet& alphabet, const Query& query,
-                     std::span<const std::size_t> edges) {
-  std::vector<double> values;
-  for (const double factor : {willed_odds, 1 / willed_odds}) {
-    std::vector<double> chances;
-    for (const Hypothesis::Edge& edge : hypothesis.edges) chances.push_back(edge.count);
-    for (const std::size_t edge : edges) chances[edge] *= factor;
-    for (const Hypothesis::Row& row : hypothesis.rows) {
-      const std::span own = std::span(chances).subspan(row.first_edge, row.edge_indices().size());
-      const double total = std::reduce(own.begin(), own.end());
-      for (double& chance : own) chance /= total;
-    }
-    Objective objective = objective_on(hypothesis, alphabet, query);
-    set_edge_probabilities(objective, chances);
-    values.push_back(value_of(objective));
-  }
-  return query.direction() == Direction::maximum ? std::ranges::max(values) : std::ranges::min(values);
 }
 
 Solution wary_solution(const Hypothesis& hypothesis, const LabelledModel& labelled, const RowDraws& rows,

@@ -14,10 +14,6 @@ ValueEstimate estimate_value(const Hypothesis& hypothesis, const LabelledModel& 
                              const RowDraws& rows, const Query& query, double confidence,
                              const RunStore* runs = nullptr);
 
-/// The query's best value if strategies could make these edges nearly certain, or keep from them.
-double value_at_will(const Hypothesis& hypothesis, const Alphabet& alphabet, const Query& query,
-                     std::span<const std::size_t> edges);
-
 /// Solves an objective on the labelled model for the strategy to hand out. Within a horizon, that counts on
 /// nothing after an unseen outcome or a misplaced edge.
 Solution wary_solution(const Hypothesis& hypothesis, const LabelledModel& labelled, const RowDraws& rows,
