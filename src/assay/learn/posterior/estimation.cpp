@@ -249,8 +249,9 @@ ValueEstimate estimate_value(const Hypothesis& hypothesis, const LabelledModel& 
     // The gap between taking thin rows at their word and not doing so stands for doubt about the graph.
     const double doubt =
         std::max(std::abs(trusting - wary), side == sign || std::isinf(sure) ? 0 : std::abs(sure - wary));
-    return value +
-           side * std::hypot(reach, doubt, (side == sign ? control : 0) * stake_of(query, value, side));
+    const double unreached = side == sign ? control * stake_of(query, value, side) : 0;
+    // With three arguments, libstdc++ makes NaN of an infinite one.
+    return value + side * std::hypot(reach, std::hypot(doubt, unreached));
   };
   ValueEstimate estimate{value, bound(-1, values[tail]), bound(1, values[values.size() - 1 - tail])};
   if (runs != nullptr) {
