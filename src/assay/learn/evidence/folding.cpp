@@ -125,7 +125,8 @@ void Folding::undo() {
   score();
   for (; edges_.size() > edges_before_; edges_.pop_back()) {
     const EdgeId last(edges_.size() - 1);
-    std::erase_if(rows_[edges_.back().row].exits, [&](const Exit& exit) { return exit.edge == last; });
+    auto& exits = rows_[edges_.back().row].exits;
+    exits.erase(std::ranges::find(exits, last, &Exit::edge));
     by_symbol_[edges_.back().symbol].pop_back();
   }
   positions_.resize(edges_before_);
@@ -179,7 +180,7 @@ inline EdgeId Folding::edge_for(std::size_t row, Step step) {
 }
 
 EdgeId Folding::add_edge(std::size_t row, Step step) {
-  std::vector<Exit>& exits = rows_[row].exits;
+  auto& exits = rows_[row].exits;
 
   const EdgeId edge(edges_.size());
   const StateId from(row / input_count_);

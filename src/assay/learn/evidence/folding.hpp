@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <boost/container/small_vector.hpp>
 #include <cstdint>
 #include <queue>
 #include <span>
@@ -33,7 +34,7 @@ class Folding {
     EdgeId edge;
   };
   struct Row {
-    std::vector<Exit> exits;  ///< In order of output.
+    boost::container::small_vector<Exit, 3> exits;  ///< In order of output.
     std::uint32_t total = 0;
     std::uint32_t kinds = 0;
     double score = 0;

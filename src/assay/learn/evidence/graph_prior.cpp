@@ -134,8 +134,8 @@ void GraphPrior::remove_target(SymbolId symbol, StateId from, StateId to) {
 
 /// The share of an outcome's surprise that is left once the output before it is known, by leaving one out.
 double GraphPrior::fit_outcome_weight(std::span<const Context> edges) const {
-  std::unordered_map<std::uint64_t, std::uint32_t> with_symbol;
-  std::unordered_map<std::uint64_t, std::uint32_t> with_input;
+  boost::unordered_flat_map<std::uint64_t, std::uint32_t> with_symbol;
+  boost::unordered_flat_map<std::uint64_t, std::uint32_t> with_input;
   const auto key = [](OutputId before, std::size_t rest) { return std::uint64_t{before} << 32U | rest; };
   for (const auto& [before, symbol] : edges) {
     ++with_symbol[key(before, symbol)];

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
 #include <span>
-#include <unordered_map>
 #include <vector>
 
 #include "assay/learn/evidence/memo.hpp"
@@ -71,7 +71,7 @@ class GraphPrior {
   double chance_of_loop(const Symbol& symbol) const;
   double fit_outcome_weight(std::span<const Context> edges) const;
 
-  std::unordered_map<std::uint64_t, SymbolId> ids_;
+  boost::unordered_flat_map<std::uint64_t, SymbolId> ids_;
   std::vector<Symbol> symbols_;
   std::vector<std::uint32_t> input_edges_;
   std::vector<Output> outputs_;

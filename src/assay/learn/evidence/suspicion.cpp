@@ -1,6 +1,7 @@
 #include "assay/learn/evidence/suspicion.hpp"
 
 #include <numeric>
+#include <utility>
 
 #include "assay/learn/evidence/futures.hpp"
 
@@ -71,9 +72,10 @@ double MisfitTest::operator()(std::span<const EdgeId> edges) {
     std::partial_sum(within.begin(), within.end(), within.begin());
   }
 
+  const ByWindow conflict = conflicts();
   double misfit = 0;
   for (std::size_t window = 0; window < windows.size(); ++window) {
-    misfit = std::max(misfit, conflict(window) - cost_per_window * window);
+    misfit = std::max(misfit, conflict[window] - cost_per_window * window);
   }
   for (const EdgeId edge : listed_) tallies_[edge] = {};
   for (const EdgeId edge : edges) tallies_[edge] = {};
@@ -102,8 +104,8 @@ void MisfitTest::list(EdgeId edge) {
   listed_.push_back(edge);
 }
 
-double MisfitTest::conflict(std::size_t window) {
-  double conflict = 0;
+MisfitTest::ByWindow MisfitTest::conflicts() const {
+  ByWindow conflicts{};
   for (const EdgeId listed : listed_) {
     const Folding::Row& row = folding_.row(folding_[listed].row);
     if (row.kinds == 1 || folding_[listed].from == Folding::origin) continue;
@@ -112,26 +114,38 @@ double MisfitTest::conflict(std::size_t window) {
     };
     if (std::ranges::find_if(row.exits, is_listed)->edge != listed) continue;
 
-    Overlap overlap;
-    for (const Folding::Exit& exit : row.exits) {
-      const std::uint32_t after = tallies_[exit.edge].within[window];
-      const std::uint32_t others = folding_[exit.edge].count - after;
-      overlap.left_total += after;
-      overlap.left_kinds += after > 0 ? 1 : 0;
-      overlap.right_total += others;
-      overlap.right_kinds += others > 0 ? 1 : 0;
-      if (exit.output == disabled_output) {
-        overlap.left_refusals = after;
-        overlap.right_refusals = others;
-      }
-      if (after == 0 || others == 0) continue;
-      ++overlap.shared_kinds;
-      overlap.shared += folding_.row_prior().pooled(after, others) -
-                        folding_.graph_prior().log_outcome(folding_[exit.edge].symbol);
+    // Most rows are met in one window only, and keep their conflict in the wider ones.
+    double conflict = 0;
+    std::uint32_t met_before = 0;
+    for (std::size_t window = 0; window < windows.size(); ++window) {
+      std::uint32_t met = 0;
+      for (const Folding::Exit& exit : row.exits) met += tallies_[exit.edge].within[window];
+      if (std::exchange(met_before, met) != met) conflict = conflict_in(row, window);
+      conflicts[window] += conflict;
     }
-    conflict += std::max(0.0, -overlap.log_factor(folding_.row_prior()) - chance_conflict);
   }
-  return conflict;
+  return conflicts;
+}
+
+double MisfitTest::conflict_in(const Folding::Row& row, std::size_t window) const {
+  Overlap overlap;
+  for (const Folding::Exit& exit : row.exits) {
+    const std::uint32_t after = tallies_[exit.edge].within[window];
+    const std::uint32_t others = folding_[exit.edge].count - after;
+    overlap.left_total += after;
+    overlap.left_kinds += after > 0 ? 1 : 0;
+    overlap.right_total += others;
+    overlap.right_kinds += others > 0 ? 1 : 0;
+    if (exit.output == disabled_output) {
+      overlap.left_refusals = after;
+      overlap.right_refusals = others;
+    }
+    if (after == 0 || others == 0) continue;
+    ++overlap.shared_kinds;
+    overlap.shared += folding_.row_prior().pooled(after, others) -
+                      folding_.graph_prior().log_outcome(folding_[exit.edge].symbol);
+  }
+  return std::max(0.0, -overlap.log_factor(folding_.row_prior()) - chance_conflict);
 }
 
 double likeness(Folding& folding, StateId state, StateId other) {

@@ -20,6 +20,7 @@ class MisfitTest {
  private:
   /// A difference may show at once and be diluted later, or show only after a while.
   static constexpr std::array<std::uint32_t, 3> windows{1, 3, 12};
+  using ByWindow = std::array<double, windows.size()>;
 
   /// The last two are listed. A run is not followed past a tested edge, or a reset's.
   enum class Kind : std::uint32_t { unmet, tested, passed, last };
@@ -30,7 +31,8 @@ class MisfitTest {
 
   void follow(std::uint32_t position);
   void list(EdgeId edge);
-  double conflict(std::size_t window);
+  ByWindow conflicts() const;
+  double conflict_in(const Folding::Row& row, std::size_t window) const;
 
   Folding& folding_;
   std::vector<Tally> tallies_;  ///< By edge.

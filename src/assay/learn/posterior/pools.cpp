@@ -188,8 +188,11 @@ void Pools::join(Member& member, const Seat& seat) {
 void Pools::note_habits(const Member& member, double change) {
   Pool& pool = pools_[member.pool];
   if (pool.chances.size() > most_shared_slots) return;
-  for (const auto [slot, output] : std::views::zip(member.slots, member.outputs))
-    pool.habits[output][slot] += change;
+  for (const auto [slot, output] : std::views::zip(member.slots, member.outputs)) {
+    BySlot& counts = pool.habits[output];
+    counts[slot] += change;
+    if (counts == BySlot{}) pool.habits.erase(output);
+  }
 }
 
 Seat Pools::leave(Member& member) {
@@ -198,7 +201,6 @@ Seat Pools::leave(Member& member) {
   const PoolId pool = std::exchange(member.pool, PoolId());
   if (--pools_[pool].members > 0) return seat_in(pool, member);
   free_.push_back(pool);
-  pools_[pool].habits.clear();
   return own_seat(member);
 }
 

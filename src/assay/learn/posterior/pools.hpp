@@ -1,8 +1,8 @@
 #pragma once
 
 #include <array>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
-#include <map>
 #include <span>
 #include <vector>
 
@@ -65,7 +65,7 @@ class Pools {
     std::vector<double> chances;
     std::vector<double> log_chances;
     /// By output: how many members have it in each slot. A crash, say, tends to be the rare outcome.
-    std::map<OutputId, BySlot> habits;
+    boost::unordered_flat_map<std::uint32_t, BySlot> habits;
   };
 
   Seat seat_in(const Pool& pool, const Member& member);
