@@ -13,7 +13,7 @@ from statistics import mean, median
 
 from harness import Json, ask, assay, label_options, property_options, table, table_row
 from learning_cases import Case, generated_case, read_cases
-from learning_systems import large_systems, systems
+from learning_systems import hidden_jobs, large_systems, systems
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -28,6 +28,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--large", action="store_true", help="generate systems with many inputs, outputs or states"
     )
+    parser.add_argument("--hidden", action="store_true", help="generate jobs whose progress is hidden")
     parser.add_argument("--scale", type=float, default=1, help="multiply each budget by this")
     parser.add_argument("--unaimed", action="store_true", help="keep the properties from the experiments")
     parser.add_argument(
@@ -41,7 +42,7 @@ def parse_arguments() -> argparse.Namespace:
 def load_cases(args: argparse.Namespace, folder: Path) -> list[Case]:
     if args.cases:
         return [case for case in read_cases(args.cases) if args.only in case.name]
-    chosen = large_systems() if args.large else systems()
+    chosen = large_systems() if args.large else hidden_jobs() if args.hidden else systems()
     return [generated_case(system, folder) for system in chosen if args.only in system.name]
 
 

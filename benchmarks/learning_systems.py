@@ -10,7 +10,7 @@ Row = dict[Any, float]  # successor: probability
 
 @dataclass
 class System:
-    """An MDP in which the inputs and outputs so far determine the state."""
+    """An MDP whose best strategies need only the inputs and outputs so far."""
 
     name: str
     initial: Hashable
@@ -168,6 +168,29 @@ def gambler(goal: int = 9) -> System:
 
     properties = ['Pmax=? [ F G "rich" ]', 'Pmin=? [ F "rich" ]', 'Pmax=? [ (F "lost") & (G !"broke") ]']
     return System("gambler", ("start", 4), lambda state: state[0], rows, properties, 60_000)
+
+
+def hidden_job(seed: int) -> System:
+    """Its stages show in no output. One input is the fastest in all, so seeing them would not help."""
+    rng = random.Random(seed)
+    stages, fastest = rng.choice([3, 4, 5, 6, 8, 12]), rng.uniform(0.3, 0.85)
+    rates = [fastest, *(fastest * rng.uniform(0.3, 0.9) for _ in range(rng.randint(1, 3)))]
+    rng.shuffle(rates)
+
+    def rows(stage: int) -> dict[str, Row]:
+        return {
+            f"i{i}": mix((min(stage + 1, stages), rate), (stage, 1 - rate)) for i, rate in enumerate(rates)
+        }
+
+    horizon = max(stages + 1, round(stages / fastest * rng.uniform(0.85, 1.35)))
+    properties = [f'Pmax=? [ F<={horizon} "done" ]']
+    return System(
+        f"job{seed}", 0, lambda stage: "done" if stage == stages else "busy", rows, properties, 20_000
+    )
+
+
+def hidden_jobs() -> list[System]:
+    return [hidden_job(seed) for seed in range(100, 120)]
 
 
 def systems() -> list[System]:

@@ -13,6 +13,7 @@
 #include "assay/learn/posterior/refutation.hpp"
 #include "assay/learn/rates.hpp"
 #include "assay/learn/seen.hpp"
+#include "assay/learn/silent/outcome.hpp"
 #include "assay/system/play.hpp"
 
 namespace assay {
@@ -202,13 +203,35 @@ class Learning final : public Inquiry {
 
   void answer(const Query& query, const Hypothesis& hypothesis, const LabelledModel& labelled,
               const RowDraws& rows, Result& result) const {
-    const ValueEstimate estimate =
-        estimate_value(hypothesis, labelled, rows, query, terms_.confidence, &learner_.runs());
+    const Alphabet& alphabet = learner_.alphabet();
+    Race race;
+    if (const auto silence = find_silence(hypothesis, alphabet.outputs.size()))
+      race = race_for(query, hypothesis, *silence, learner_.runs(), alphabet);
+    const auto [estimate, winner] = outcome_of(
+        race, query, estimate_value(hypothesis, labelled, rows, query, terms_.confidence, &learner_.runs()),
+        normal_reach(terms_.confidence));
     result.estimate = to_estimate(estimate);
     if (estimate.untried_width > notable_share * (estimate.upper - estimate.lower)) {
       result.reason = "The interval is wide because some inputs were never tried in some states.";
     }
+    if (winner == 0) {
+      give_strategy(query, hypothesis, labelled, rows, result);
+    } else {
+      give_routine(query, race.contenders[winner].graph, result);
+    }
+  }
 
+  void give_routine(const Query& query, const Hypothesis& graph, Result& result) const {
+    const Model model = labelled_model(graph, learner_.alphabet(), questions_.labels).model;
+    const Objective objective = query.objective(model);
+    Controller controller = make_controller(query, model, objective, solve(objective));
+    result.strategy = std::make_shared<const Strategy>(std::move(controller.strategy));
+    // With recorded runs alone, it might take a step that is only pooled from other states.
+    if (terms_.has_system) result.example_run = std::move(controller.example_run);
+  }
+
+  static void give_strategy(const Query& query, const Hypothesis& hypothesis, const LabelledModel& labelled,
+                            const RowDraws& rows, Result& result) {
     std::vector<double> chances;
     chances.reserve(labelled.edge.size());
     for (const std::uint32_t edge : labelled.edge) {

@@ -72,12 +72,14 @@ Model show_states(const Hypothesis& hypothesis, const Alphabet& alphabet, Mealy&
 
 }  // namespace
 
+bool reads_states(const Query& query) {
+  return query.has_nested_operators() || std::ranges::any_of(query.labels(), is_built_in_label);
+}
+
 Objective objective_on(const Hypothesis& hypothesis, const Alphabet& alphabet, const Query& query,
                        Untried untried) {
   Mealy mealy = as_mealy(hypothesis);
-  const bool reads_states =
-      query.has_nested_operators() || std::ranges::any_of(query.labels(), is_built_in_label);
-  const Model shown = (reads_states ? show_states : show_outputs)(hypothesis, alphabet, mealy);
+  const Model shown = (reads_states(query) ? show_states : show_outputs)(hypothesis, alphabet, mealy);
   return make_objective(apply_operator(query.compiled(), shown, untried), observed_starts(hypothesis),
                         &mealy);
 }

@@ -12,12 +12,20 @@
 
 namespace assay {
 
+/// 1 for a maximum, and -1 for a minimum.
+inline double sign_of(const Query& query) {
+  return query.direction() == Direction::maximum ? 1 : -1;
+}
+
 /// What the user asks about a black box.
 struct Questions {
   std::vector<std::shared_ptr<const Query>> queries;
   /// Labels that exist though they may never be observed.
   std::vector<std::string> labels;
 };
+
+/// Whether a formula looks at more of a state than its output.
+bool reads_states(const Query& query);
 
 /// A query's objective on a hypothesis, with one state for each pair of a hypothesis state and a state of
 /// the formula, and frequencies as probabilities.

@@ -4,6 +4,7 @@
 
 #include "assay/learn/design/aim.hpp"
 #include "assay/learn/design/hunches.hpp"
+#include "assay/learn/design/race.hpp"
 #include "assay/learn/design/replays.hpp"
 #include "assay/learn/design/transition_tests.hpp"
 #include "assay/system/play.hpp"
@@ -22,6 +23,8 @@ constexpr double random_share = 0.05;
 constexpr std::size_t tending_draws = 3;
 constexpr std::size_t learning_draws = 6;
 constexpr double most_hunch_share = 0.4;
+/// Of the aimed share.
+constexpr double raced_share = 0.6;
 /// Transition tests come on top of a batch, and can double it if the budget has so many steps for each row.
 /// With far fewer, a value suffers more from noise than from a misplaced edge.
 constexpr double ample_steps_per_row = 250;
@@ -91,13 +94,15 @@ class LearningBatch {
 
   std::vector<Experiment> plan(Replays& replays, double spent) && {
     const double hunched = follow_hunches(plan_, questions_, most_hunch_share);
-    const double wanted =
+    const double focused =
         (1 - hunched) * std::lerp(first_aimed_share, last_aimed_share, std::min(spent / growing_time, 1.0));
+    const double raced = race_routines(plan_, questions_, raced_share * focused);
+    const double wanted = focused - raced;
     const Aimed aimed =
         aim_at(plan_, questions_, wanted, {.draws = learning_draws, .doubts_graph = true, .gait = gait()});
     test_transitions(plan_, aimed.frequencies, tested_share(spent) * aimed.share / wanted,
                      horizon_of(questions_));
-    const double rest = 1 - hunched - aimed.share;
+    const double rest = 1 - hunched - raced - aimed.share;
     double left = rest - try_untried();
     left -= replay(replays, aimed.goals, std::max(replay_share * rest, least_replay_room));
     left -= swarm(swarm_share * rest + swarm_share_of_unaimed * (wanted - aimed.share));

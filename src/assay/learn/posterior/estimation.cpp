@@ -30,17 +30,6 @@ constexpr std::uint64_t trapping_total = 100;
 /// Enough to break near-ties in favour of rows with more samples.
 constexpr double caution = 0.5;
 
-/// The z for which a standard normal lies within -z and z with this chance.
-double normal_reach(double confidence) {
-  double low = 0;
-  double high = 10;
-  while (high - low > 1e-6) {
-    const double middle = (low + high) / 2;
-    (std::erf(middle / std::sqrt(2.0)) < confidence ? low : high) = middle;
-  }
-  return high;
-}
-
 double value_of(const Objective& objective) {
   return property_value(objective, solve(objective, precision)).middle();
 }
@@ -199,6 +188,16 @@ ValueEstimate with_untried(ValueEstimate estimate, const Hypothesis& hypothesis,
 
 }  // namespace
 
+double normal_reach(double confidence) {
+  double low = 0;
+  double high = 10;
+  while (high - low > 1e-6) {
+    const double middle = (low + high) / 2;
+    (std::erf(middle / std::sqrt(2.0)) < confidence ? low : high) = middle;
+  }
+  return high;
+}
+
 ValueEstimate estimate_value(const Hypothesis& hypothesis, const LabelledModel& labelled,
                              const RowDraws& rows, const Query& query, double confidence,
                              const RunStore* runs) {
@@ -222,7 +221,7 @@ ValueEstimate estimate_value(const Hypothesis& hypothesis, const LabelledModel& 
   }
 
   // Each draw has its own best strategy, so the median lies beyond the value of the one best on average.
-  const double sign = query.direction() == Direction::maximum ? 1 : -1;
+  const double sign = sign_of(query);
   const double optimism = std::max(sign * (median - wary), 0.0);
   // The bootstrap takes that optimism for the bias of an optimum.
   const double value = optimism > 0 ? wary - sign * optimism : median;

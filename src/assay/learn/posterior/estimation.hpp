@@ -7,6 +7,9 @@
 
 namespace assay {
 
+/// The z for which a standard normal lies within -z and z with this chance.
+double normal_reach(double confidence);
+
 /// The estimate to report: the value of the strategy that is best under the posterior, less some bias.
 /// Its interval allows for sampling error, near-ties, unseen outcomes, doubtful edges and untried inputs.
 /// With the `runs` behind the hypothesis, it follows those that played the strategy where they disagree.

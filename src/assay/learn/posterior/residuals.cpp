@@ -33,6 +33,7 @@ class Cohort {
          const Solution& solution)
       : hypothesis_(hypothesis),
         objective_(objective),
+        solution_(solution),
         values_(values_of(objective, solution)),
         cells_(objective.mdp.state_count()),
         slope_(hypothesis.edges.size()),
@@ -78,6 +79,10 @@ class Cohort {
       cells_[member.state].arrived += member.weight;
       if (member.choice.exists()) cells_[member.state].going += member.weight;
     }
+    for (const Member& member : members_) {
+      if (cells_[member.state].going == 0 && !is_finished(objective_, solution_, member.state))
+        found_.unplayed += member.weight;
+    }
     std::erase_if(members_, [](const Member& member) { return !member.choice.exists(); });
     for (Member& member : members_) {
       member.weight *= cells_[member.state].arrived / cells_[member.state].going;
@@ -121,6 +126,7 @@ class Cohort {
 
   const Hypothesis& hypothesis_;
   const Objective& objective_;
+  const Solution& solution_;
   ValueFunction values_;
   double tolerance_ = 0;
   std::vector<Member> members_;
@@ -134,13 +140,13 @@ class Cohort {
 
 Residual residual_of(const Hypothesis& hypothesis, const RunStore& runs, const Objective& objective,
                      const Solution& solution) {
-  if (objective.horizon.value_or(0) * objective.mdp.state_count() > most_stage_values) return {};
+  if (objective.horizon.value_or(0) * objective.mdp.state_count() > most_stage_values) return {.unplayed = 1};
   Residual found = Cohort(hypothesis, runs, objective, solution).follow();
   if (objective.complemented) {
     found.mean = -found.mean;
     found.expected = -found.expected;
   }
-  return std::isfinite(found.mean + found.variance) ? found : Residual{};
+  return std::isfinite(found.mean + found.variance) ? found : Residual{.unplayed = 1};
 }
 
 }  // namespace assay

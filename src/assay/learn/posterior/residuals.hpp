@@ -14,6 +14,8 @@ struct Residual {
   double variance = 0;
   /// The part of that which the hypothesis shares, as its probabilities come from the same runs.
   double shared_variance = 0;
+  /// The chance of coming to a state and time from which no run went on with the strategy.
+  double unplayed = 0;
 };
 
 /// The doubly robust estimate of the property's value, less the hypothesis's own: along each run, for as long

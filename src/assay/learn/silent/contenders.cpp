@@ -1,0 +1,100 @@
+#include "assay/learn/silent/contenders.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+
+#include "assay/learn/influence.hpp"
+#include "assay/learn/posterior/residuals.hpp"
+#include "assay/learn/silent/routine.hpp"
+
+namespace assay {
+namespace {
+
+constexpr double contending_precision = 1e-4;
+constexpr std::size_t most_sequences = 4;
+constexpr std::uint32_t longest_sequence = 64;
+constexpr std::size_t most_steady_inputs = 6;
+/// A routine contends if the graph puts its odds, or its reward, within this factor of the best.
+constexpr double contending_odds = 12;
+constexpr double contending_ratio = 1.5;
+/// Beyond this, odds say little about how far apart two strategies are.
+constexpr double surest_chance = 0.98;
+/// Where no run played a strategy, the graph's error counts as this share of a run's deviation.
+constexpr double unplayed_error = 0.5;
+
+Contender best_on(Hypothesis graph, const Query& query, const Alphabet& alphabet) {
+  Objective objective = objective_on(graph, alphabet, query);
+  Solution solution = solve(objective, contending_precision);
+  const double modelled = property_value(objective, solution).middle();
+  return {std::move(graph), std::move(objective), std::move(solution), modelled};
+}
+
+bool is_near(const Query& query, double value, double best) {
+  const auto is_within = [](double factor, double one, double other) {
+    return std::max(one, other) <= factor * std::min(one, other);
+  };
+  if (query.is_reward()) return is_within(contending_ratio, value, best);
+  const auto odds = [&](double chance) {
+    const double gain = std::min(sign_of(query) > 0 ? chance : 1 - chance, surest_chance);
+    return gain / (1 - gain);
+  };
+  return is_within(contending_odds, odds(value), odds(best));
+}
+
+/// The sequences that were played most, which keeps the graph's earlier favourites in the race; each input
+/// held throughout the silence; and the graph's usual input after each output.
+std::vector<Routine> routines_for(const Query& query, std::span<const InputId> usual, const Silence& silence,
+                                  const RunStore& runs) {
+  std::vector<Routine> routines;
+  const auto add = [&](Routine routine) {
+    if (!std::ranges::contains(routines, routine)) routines.push_back(std::move(routine));
+  };
+  const auto add_steady = [&](InputId steady, bool in_silence) {
+    Routine routine{.after_output = {usual.begin(), usual.end()}};
+    for (const auto [input, is_silent] : std::views::zip(routine.after_output, silence.outputs)) {
+      if (!input.exists() || (in_silence && is_silent)) input = steady;
+    }
+    add(std::move(routine));
+  };
+  const std::uint32_t longest = std::min(longest_sequence, query.steps_to_decide().value_or(UINT32_MAX));
+  for (std::vector<InputId>& inputs : common_sequences(runs, most_sequences, longest))
+    add(routine_of(std::move(inputs), usual.size()));
+  for (const InputId input : silence.inputs | std::views::take(most_steady_inputs)) add_steady(input, true);
+  add_steady(silence.inputs[0], false);
+  return routines;
+}
+
+}  // namespace
+
+Race race_for(const Query& query, const Hypothesis& hypothesis, const Silence& silence, const RunStore& runs,
+              const Alphabet& alphabet) {
+  if (reads_states(query)) return {};
+  std::vector<Contender> contenders;
+  contenders.push_back(best_on(hypothesis, query, alphabet));
+  const double best = contenders[0].modelled;
+  const Influence found = influence(hypothesis, contenders[0].objective, contenders[0].solution);
+  const Silent silent = silence.steps_of(found.visits);
+  if (std::isinf(best) || silent == Silent::few) return {};
+
+  if (silent == Silent::hidden) {
+    const std::vector<InputId> usual = usual_inputs(hypothesis, found.visits, alphabet.outputs.size());
+    for (const Routine& routine : routines_for(query, usual, silence, runs)) {
+      Contender contender = best_on(keeping_to(routine, hypothesis), query, alphabet);
+      if (is_near(query, contender.modelled, best)) contenders.push_back(std::move(contender));
+    }
+  }
+  for (auto& [graph, objective, solution, modelled, earned, error] : contenders) {
+    const Residual residual = residual_of(graph, runs, objective, solution);
+    earned = modelled + residual.mean;
+    error = std::hypot(std::sqrt(residual.variance),
+                       residual.unplayed * unplayed_error * run_deviation(query, modelled));
+  }
+  return {silent, std::move(contenders)};
+}
+
+double run_deviation(const Query& query, double value) {
+  return query.is_reward() ? value / 2 : std::sqrt(std::max(value * (1 - value), 0.0));
+}
+
+}  // namespace assay
