@@ -14,8 +14,8 @@ constexpr double least_silent_steps = 1.5;
 constexpr double least_silent_share = 0.25;
 /// The chance of its second way from which a row forks.
 constexpr double least_fork = 0.04;
-/// Of the silent steps. It is low, as outputs that are only noise often fork by mistake.
-constexpr double least_hidden_share = 0.3;
+/// Of all steps. It is low, as outputs that are only noise often fork by mistake.
+constexpr double least_hidden_share = 0.2;
 
 double overlap_of(const Hypothesis& hypothesis, StateId state, StateId other, InputId input) {
   const Hypothesis::Row& row = hypothesis.row(state, input);
@@ -44,15 +44,21 @@ bool look_alike(const Hypothesis& hypothesis, StateId state, StateId other) {
   return is_compared;
 }
 
+bool is_dead_end(const Hypothesis& hypothesis, StateId state) {
+  for (const InputId input : hypothesis.inputs()) {
+    if (hypothesis.row(state, input).total > 0 && !hypothesis.is_certain_loop(state, input)) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 Silent Silence::steps_of(std::span<const double> visits) const {
   const auto per_run = [&](std::span<const double> by_row) {
     return std::transform_reduce(visits.begin(), visits.end(), by_row.begin(), 0.0);
   };
-  const double steps = per_run(chances);
-  if (steps < std::max(least_silent_steps, least_silent_share * std::reduce(visits.begin(), visits.end())))
-    return Silent::few;
+  const double steps = std::reduce(visits.begin(), visits.end());
+  if (per_run(chances) < std::max(least_silent_steps, least_silent_share * steps)) return Silent::few;
   return per_run(hidden_chances) >= least_hidden_share * steps ? Silent::hidden : Silent::forking;
 }
 
@@ -67,12 +73,11 @@ std::optional<Silence> find_silence(const Hypothesis& hypothesis, std::size_t ou
     StateId way;
     bool forks = false;
     for (const Hypothesis::Edge& edge : hypothesis.edges_of(row)) {
-      if (edge.to != state && !look_alike(hypothesis, state, edge.to)) continue;
-      if (edge.count >= least_fork * row.total) {
+      if (edge.count >= least_fork * row.total && !is_dead_end(hypothesis, edge.to)) {
         forks |= way.exists() && way != edge.to;
         way = edge.to;
       }
-      if (edge.to == state) continue;
+      if (edge.to == state || !look_alike(hypothesis, state, edge.to)) continue;
       chance += 1.0 * edge.count / row.total;
       steps[hypothesis.input_of(index)] += edge.count;
       silence.outputs[edge.output] = true;
