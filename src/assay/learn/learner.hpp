@@ -18,7 +18,8 @@ class Merger {
   virtual Hypothesis merge(const RunStore& runs, const Alphabet& alphabet) = 0;
   /// Few more runs will come, so a change that leaves inputs untried would leave them so for good.
   virtual void wind_up() {}
-  /// Makes the final model of its last hypothesis. It may add states, whose counts need not be the runs' own.
+  /// Makes the model to answer on from a hypothesis. It may add states, whose counts need not be the runs'
+  /// own.
   virtual Hypothesis finalise(Hypothesis hypothesis, const RunStore& /*runs*/) const { return hypothesis; }
 };
 

@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "assay/learn/design/aim.hpp"
+#include "assay/learn/design/dwell_tests.hpp"
 #include "assay/learn/design/hunches.hpp"
 #include "assay/learn/design/race.hpp"
 #include "assay/learn/design/replays.hpp"
@@ -28,6 +29,8 @@ constexpr double raced_share = 0.6;
 /// Transition tests come on top of a batch, and can double it if the budget has so many steps for each row.
 /// With far fewer, a value suffers more from noise than from a misplaced edge.
 constexpr double ample_steps_per_row = 250;
+/// Dwell tests add this share of that.
+constexpr double dwell_share = 0.5;
 
 /// Of what is not aimed.
 constexpr double replay_share = 0.7;
@@ -88,7 +91,8 @@ std::uint32_t blind_run_length(const Questions& questions, const BatchSize& size
 class LearningBatch {
  public:
   LearningBatch(Learner& learner, const Questions& questions, const BatchSize& size, Random& random)
-      : plan_(learner, size, random),
+      : hypothesis_(learner.final_hypothesis()),
+        plan_(hypothesis_, learner, size, random),
         questions_(questions),
         depth_(std::ranges::max(depths_of(plan_.hypothesis))) {}
 
@@ -100,8 +104,10 @@ class LearningBatch {
     const double wanted = focused - raced;
     const Aimed aimed =
         aim_at(plan_, questions_, wanted, {.draws = learning_draws, .doubts_graph = true, .gait = gait()});
-    test_transitions(plan_, aimed.frequencies, tested_share(spent) * aimed.share / wanted,
-                     horizon_of(questions_));
+    const double budget = (plan_.runs.step_count() + 1) / spent;
+    const double tested = tested_share(budget) * aimed.share / wanted;
+    test_transitions(plan_, aimed.frequencies, tested, horizon_of(questions_));
+    test_dwells(plan_, aimed.frequencies, dwell_share * tested, budget, horizon_of(questions_));
     const double rest = 1 - hunched - raced - aimed.share;
     double left = rest - try_untried();
     left -= replay(replays, aimed.goals, std::max(replay_share * rest, least_replay_room));
@@ -126,8 +132,7 @@ class LearningBatch {
     return gait;
   }
 
-  double tested_share(double spent) const {
-    const double budget = (plan_.runs.step_count() + 1) / spent;
+  double tested_share(double budget) const {
     return std::min(std::pow(budget / plan_.hypothesis.rows.size() / ample_steps_per_row, 3), 1.0);
   }
 
@@ -173,6 +178,7 @@ class LearningBatch {
     return share;
   }
 
+  Hypothesis hypothesis_;  ///< With the twins that are believed, as the value will rest on them.
   BatchPlan plan_;
   const Questions& questions_;
   double depth_;
@@ -197,7 +203,7 @@ class AutoDesign final : public Design {
 
  private:
   std::vector<Experiment> tend(Learner& learner, const BatchSize& size, Random& random) {
-    BatchPlan plan(learner, size, random);
+    BatchPlan plan(learner.hypothesis(), learner, size, random);
     const Aimed aimed = aim_at(plan, questions_, tending_aimed_share, {.draws = tending_draws});
     plan.add_tour(wanting_everything(plan.hypothesis), {}, 1 - random_share - aimed.share);
     const BatchSize rest{static_cast<std::size_t>(random_share * size.steps), 1, size.run_length};

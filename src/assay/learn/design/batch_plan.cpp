@@ -15,8 +15,9 @@ constexpr double unplanned_steps = 3;
 
 }  // namespace
 
-BatchPlan::BatchPlan(Learner& learner, const BatchSize& size, Random& random)
-    : hypothesis(learner.hypothesis()),
+BatchPlan::BatchPlan(const Hypothesis& hypothesis, const Learner& learner, const BatchSize& size,
+                     Random& random)
+    : hypothesis(hypothesis),
       runs(learner.runs()),
       alphabet(learner.alphabet()),
       size(size),

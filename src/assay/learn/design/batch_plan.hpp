@@ -12,7 +12,7 @@ namespace assay {
 /// that add up to more than 1 make the batch larger.
 class BatchPlan {
  public:
-  BatchPlan(Learner& learner, const BatchSize& size, Random& random);
+  BatchPlan(const Hypothesis& hypothesis, const Learner& learner, const BatchSize& size, Random& random);
 
   /// `run_steps` is the mean length of the strategy's runs, with the reset.
   void add(Strategy strategy, double run_steps, double share, double longest_run = HUGE_VAL);

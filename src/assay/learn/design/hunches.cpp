@@ -6,6 +6,7 @@
 
 #include "assay/learn/design/aim.hpp"
 #include "assay/learn/influence.hpp"
+#include "assay/learn/posterior/dwells.hpp"
 #include "assay/learn/posterior/twins.hpp"
 
 namespace assay {
@@ -18,6 +19,7 @@ constexpr double boldness = 3;
 constexpr int borrowings_per_batch = 3;
 /// In logs. A twin needs far less evidence to be tried than to be believed.
 constexpr double least_twin_odds = -4;
+constexpr double least_dwell_odds = -6.5;
 /// A hunch must promise this share of the value's scale, and its strategy must put it to the test so often in
 /// a run. It gets so many tests.
 constexpr double least_promise = 0.02;
@@ -130,7 +132,8 @@ double follow_hunches(BatchPlan& plan, const Questions& questions, double share)
       is_new.push_back(row.total > known.total);
     taken += follow(plan, *any_query(), drawn, is_new, each);
   }
-  const Hypothesis drawn = with_twins(plan.hypothesis, plan.runs, least_twin_odds);
+  const Hypothesis drawn =
+      with_twins(with_dwells(plan.hypothesis, plan.runs, least_dwell_odds), plan.runs, least_twin_odds);
   std::vector<bool> is_new(plan.hypothesis.rows.size());
   is_new.resize(drawn.rows.size(), true);
   return taken + follow(plan, *any_query(), drawn, is_new, each);

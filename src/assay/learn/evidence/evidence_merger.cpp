@@ -3,6 +3,7 @@
 
 #include "assay/learn/evidence/search.hpp"
 #include "assay/learn/learner.hpp"
+#include "assay/learn/posterior/dwells.hpp"
 #include "assay/learn/posterior/twins.hpp"
 
 namespace assay {
@@ -112,7 +113,7 @@ class EvidenceMerger final : public Merger {
   }
 
   Hypothesis finalise(Hypothesis hypothesis, const RunStore& runs) const override {
-    return with_twins(std::move(hypothesis), runs);
+    return with_twins(with_dwells(hypothesis, runs), runs);
   }
 
  private:

@@ -1,27 +1,16 @@
 #include "assay/learn/posterior/twins.hpp"
 
-#include <algorithm>
-#include <cmath>
 #include <map>
-#include <numeric>
 #include <ranges>
 
-#include "assay/learn/posterior/lottery.hpp"
+#include "assay/learn/posterior/row_difference.hpp"
 #include "assay/learn/sequels.hpp"
 
 namespace assay {
 namespace {
 
-/// The log odds against a twin, before the data, and then the chance that one of its random rows differs.
+/// The log odds against a twin, before the data.
 constexpr double twin_cost = 4.5;
-constexpr double differing_share = 0.5;
-/// The prior on either side of a row is a Dirichlet around their joint frequencies, worth so many samples.
-constexpr double likeness_samples = 10;
-/// A row is divided only if each side gets this many samples.
-constexpr double least_side = 10;
-
-/// By random row: the counts of its edges right after some entrances.
-using Sequels = std::map<std::size_t, std::vector<std::uint64_t>>;
 
 /// The edges into a state that have one output.
 struct Entrances {
@@ -36,11 +25,11 @@ struct Entrances {
 
 struct Twin {
   Entrances entrances;  ///< With no output if there is no twin.
-  Sequels sequels;
+  RowCounts sequels;
   double log_odds = 0;
 };
 
-using Tally = std::map<std::pair<StateId, Entrances>, Sequels>;
+using Tally = std::map<std::pair<StateId, Entrances>, RowCounts>;
 
 Tally tally_sequels(const Hypothesis& hypothesis, const RunStore& runs) {
   Tally sequels;
@@ -60,48 +49,20 @@ Tally tally_sequels(const Hypothesis& hypothesis, const RunStore& runs) {
   return sequels;
 }
 
-bool is_divisible(const Hypothesis::Row& row, std::span<const std::uint64_t> own) {
-  const std::uint64_t total = std::reduce(own.begin(), own.end());
-  return std::min(total, row.total - total) >= least_side;
-}
-
-/// The log Bayes factor for `own`, which are among a row's counts, having other probabilities than the rest.
-double log_difference(const Hypothesis& hypothesis, const Hypothesis::Row& row,
-                      std::span<const std::uint64_t> own) {
-  const auto log_split = [](double prior, double all, double part) {
-    return pooling::log_rise(prior, part) + pooling::log_rise(prior, all - part) -
-           pooling::log_rise(prior, all);
-  };
-  double difference = -log_split(likeness_samples, row.total, std::reduce(own.begin(), own.end()));
-  for (const auto [edge, count] : std::views::zip(hypothesis.edges_of(row), own))
-    difference += log_split(likeness_samples * edge.count / row.total, edge.count, count);
-  return difference;
-}
-
-double log_odds_of(const Hypothesis& hypothesis, const Sequels& sequels) {
-  double odds = -twin_cost;
-  for (const auto& [row, own] : sequels) {
-    if (!is_divisible(hypothesis.rows[row], own)) continue;
-    const double difference = log_difference(hypothesis, hypothesis.rows[row], own);
-    const double larger = std::max(difference, 0.0);
-    odds += larger + std::log(std::lerp(std::exp(-larger), std::exp(difference - larger), differing_share));
-  }
-  return odds;
-}
-
 /// By state: its likeliest twin, if one has the odds.
 std::vector<Twin> find_twins(const Hypothesis& hypothesis, const RunStore& runs, double least_log_odds) {
   std::vector<Twin> best(hypothesis.state_count, {.log_odds = least_log_odds});
   for (auto& [key, sequels] : tally_sequels(hypothesis, runs)) {
     const auto& [state, entrances] = key;
-    const double log_odds = log_odds_of(hypothesis, sequels);
+    const double log_odds = log_difference(hypothesis, sequels) - twin_cost;
     if (log_odds > best[state].log_odds) best[state] = {entrances, std::move(sequels), log_odds};
   }
   return best;
 }
 
 /// Appends the rows of `state`, with the counts of its twin or with those that this leaves.
-void add_side(const Hypothesis& whole, StateId state, const Sequels& sequels, bool is_twin, Hypothesis& to) {
+void add_side(const Hypothesis& whole, StateId state, const RowCounts& sequels, bool is_twin,
+              Hypothesis& to) {
   for (const InputId input : whole.inputs()) {
     const Hypothesis::Row& row = whole.row(state, input);
     auto edges = whole.edges_of(row) | std::ranges::to<std::vector>();
