@@ -10,6 +10,7 @@
 #include "assay/learn/evidence/split_candidates.hpp"
 #include "assay/learn/influence.hpp"
 #include "assay/learn/learner.hpp"
+#include "assay/learn/posterior/dwells.hpp"
 #include "assay/learn/posterior/estimation.hpp"
 #include "assay/learn/posterior/twins.hpp"
 #include "assay/learn/recurrence.hpp"
@@ -97,6 +98,31 @@ TEST(Twins, AStepMayBeRiskierWhenItRepeats) {
   };
   EXPECT_DOUBLE_EQ(risk(StateId(1)), 0.3);
   EXPECT_DOUBLE_EQ(risk(twinned.find_edge(StateId(1), {InputId(0), denied})->to), 0.6);
+}
+
+TEST(Dwells, UnrollALoopUpToTheWaitThatDiffers) {
+  Lab lab;
+  std::string waited = "q";
+  for (const std::size_t hits : {10, 10, 10, 70, 10, 10}) {
+    lab.add(hits, waited + ",fire,hit").add(100 - hits, waited + ",fire,miss");
+    waited += ",wait,q";
+  }
+  const OutputId hit = lab.alphabet.outputs.find("hit");
+  const Step wait{lab.alphabet.inputs.find("wait"), lab.alphabet.outputs.find("q")};
+  Hypothesis merged{.input_count = 2, .state_count = 2, .starts = {{wait.output, StateId(0), 600}}};
+  merged.add_row({{{hit, StateId(1), 120}, {lab.alphabet.outputs.find("miss"), StateId(1), 480}}}, 0);
+  merged.add_row({{{wait.output, StateId(0), 1500}}}, 0);
+  merged.add_row({}, 0);
+  merged.add_row({}, 0);
+
+  const Hypothesis unrolled = with_dwells(merged, lab.learner.runs());
+  EXPECT_EQ(unrolled.state_count, 6);
+  StateId state(0);
+  // The last state has the samples of both longer waits.
+  for (const std::uint64_t hits : {10, 10, 10, 70, 20, 20}) {
+    EXPECT_EQ(unrolled.find_edge(state, {InputId(0), hit})->count, hits);
+    state = unrolled.find_edge(state, wait)->to;
+  }
 }
 
 TEST(Recurrence, RefutesAnEdgeOnlyIfItComesBackFarTooOftenAfterTheSameSteps) {
