@@ -127,8 +127,8 @@ def test_planning_opens_a_lock_that_random_inputs_do_not(assay, tmp_path):
 def test_the_strategys_own_runs_correct_for_hidden_progress(assay, tmp_path, text, truth):
     path = tmp_path / "job.dot"
     path.write_text(stages(7, 0.4))
-    found = results(assay, path, text, 15_000, 20)
-    assert sum(result["lower"] <= truth <= result["upper"] for result in found) >= 17
+    found = results(assay, path, text, 15_000, 50)
+    assert sum(result["lower"] <= truth <= result["upper"] for result in found) >= 43
     assert mean(result["value"] for result in found) == pytest.approx(truth, abs=0.015)
 
 
