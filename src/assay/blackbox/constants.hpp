@@ -85,6 +85,8 @@ inline constexpr double splitting_evidence = 1;
 /// An anomaly with this little may well be chance. But if it is large, and the hypothesis that is split at it
 /// crosses the threshold, a few test runs tell.
 inline constexpr double suspecting_evidence = -2.5;
+/// The same for a loop that seems to run down a timer, in log odds.
+inline constexpr double suspecting_dwell_odds = -6;
 /// A split must be able to move the value by this share of its distance from the threshold.
 inline constexpr double notable_share = 0.3;
 /// Each split thins the rows. A hypothesis that needs more waits for the learner.
@@ -162,6 +164,8 @@ inline constexpr double swarm_weight = 2;
 inline constexpr double later_turn = 8;
 /// Of the rest, the part that goes back to rare steps, while the model has no good way to them.
 inline constexpr double retracing_share = 0.5;
+/// Of the hunts, the most that goes to dwell tests until the search has had its least steps.
+inline constexpr double dwelling_share = 0.5;
 /// Against 1 for test runs and 1 for the strongest alternative.
 inline constexpr double search_share = 3;
 inline constexpr double exploring_share = 0.2;

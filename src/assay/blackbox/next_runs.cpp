@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "assay/base/error.hpp"
 #include "assay/blackbox/constants.hpp"
@@ -9,6 +10,7 @@
 #include "assay/blackbox/search/monotony.hpp"
 #include "assay/blackbox/search/retrace.hpp"
 #include "assay/check/controller.hpp"
+#include "assay/learn/design/dwell_tests.hpp"
 #include "assay/learn/labelled.hpp"
 
 namespace assay::blackbox {
@@ -198,7 +200,28 @@ void Planner::add_cycles(Batch& batch) {
   while (coverage.cycles.missing.empty() && credit_.cycling > 0) add(monotony.any()).stakes = {{search_}};
 }
 
+/// Where a step is risky anyway, the few tries that a sequence gets cannot show that a wait makes it worse.
+void Planner::add_dwell_tests(Batch& batch) {
+  const Evidence& evidence = batch.evidence;
+  if (evidence.argument != Argument::staying || evidence.coverage->missing_steps == 0) return;
+  const Occupancy& occupancy = evidence.play.occupancy;
+  const Hypothesis& hypothesis = evidence.searched().hypothesis;
+  std::vector<double> frequencies(hypothesis.rows.size());
+  for (const auto [row, visits] :
+       std::views::zip(evidence.product().objective.model_choice, occupancy.visits)) {
+    if (row.exists()) frequencies[row] += visits / (occupancy.steps + 1);
+  }
+  const RunLimit limit = run_limit(batch.record.query, batch.record.terms);
+  const BatchSize size{static_cast<std::size_t>(credit_.hunting), 0, limit.hard};
+  BatchPlan plan(hypothesis, learner_, size, batch.random);
+  credit_.hunting -=
+      size.steps * test_dwells(plan, frequencies, dwelling_share, least_search_steps, limit.usual);
+  for (Experiment& experiment : std::move(plan).finish())
+    batch.runs.emplace_back(std::move(experiment)).stakes = {{search_}};
+}
+
 void Planner::add_hunts(Batch& batch) {
+  add_dwell_tests(batch);
   const Record& record = batch.record;
   const ProductMdp& product = batch.evidence.searched();
   const Coverage& coverage = *batch.evidence.coverage;

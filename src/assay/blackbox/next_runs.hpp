@@ -48,6 +48,7 @@ class Planner {
   void add_test_runs(Batch& batch);
   void add_alternative_runs(Batch& batch);
   void add_cycles(Batch& batch);
+  void add_dwell_tests(Batch& batch);
   void add_hunts(Batch& batch);
   void add_retracing(Batch& batch);
   void add_exploring(Batch& batch, const BatchSize& size);

@@ -4,6 +4,7 @@
 #include "assay/blackbox/model/anomaly.hpp"
 #include "assay/blackbox/model/classes.hpp"
 #include "assay/blackbox/model/measured.hpp"
+#include "assay/learn/posterior/dwells.hpp"
 
 namespace assay::blackbox {
 
@@ -18,6 +19,16 @@ RefinedHypothesis refine(const Hypothesis& hypothesis, const RunStore& runs, con
     return refined;
   };
   RefinedHypothesis refined = solved(hypothesis, false);
+  for (const double least_odds : {0.0, suspecting_dwell_odds}) {
+    if (refined.product.crosses()) break;
+    const Hypothesis unrolled = with_dwells(hypothesis, runs, least_odds);
+    if (unrolled.state_count == refined.searched().product.hypothesis.state_count) continue;
+    RefinedHypothesis timed = solved(unrolled, true);
+    const double gain = refined.product.best_gain;
+    if (timed.product.crosses() ||
+        (least_odds == 0 && timed.product.best_gain - gain > notable_share * refined.product.slack(gain)))
+      refined = std::move(timed);
+  }
   for (int splits = 0; const auto anomaly = strongest_anomaly(refined.product, refined.paths); ++splits) {
     if (!anomaly->is_significant) {
       if (refined.product.crosses()) break;

@@ -29,7 +29,8 @@ double staying_chance(const Hypothesis& hypothesis, std::size_t row) {
   return chance;
 }
 
-/// A memory for each state, and then one for each loop that the dwell has taken.
+/// A memory for each state, and then one for each loop that the dwell has taken. Any other step into its
+/// state starts it again.
 Strategy dwelling(const BatchPlan& plan, std::span<const double> frequencies, std::size_t loop,
                   std::uint32_t longest) {
   const Hypothesis& hypothesis = plan.hypothesis;
@@ -53,7 +54,9 @@ Strategy dwelling(const BatchPlan& plan, std::span<const double> frequencies, st
       if (own[input] + odds == 0) continue;
       rule.inputs.push_back(input);
       rule.weights.push_back(own[input] / visits + odds);
-      const MemoryId staying(odds > 0 && loops_left > 1 ? strategy.memories.size() : state);
+      const MemoryId staying = input != hypothesis.input_of(loop)
+                                   ? entering(state)
+                                   : MemoryId(loops_left > 1 ? strategy.memories.size() : state);
       for (const Hypothesis::Edge& edge : hypothesis.edges_of(hypothesis.row(state, input)))
         memory.edges.push_back({{input, edge.output}, edge.to == state ? staying : entering(edge.to)});
     }
@@ -65,46 +68,45 @@ Strategy dwelling(const BatchPlan& plan, std::span<const double> frequencies, st
 
 }  // namespace
 
-void test_dwells(BatchPlan& plan, std::span<const double> frequencies, double share, double budget,
-                 double horizon) {
-  if (share == 0) return;
+double test_dwells(BatchPlan& plan, std::span<const double> frequencies, double share, double budget,
+                   double horizon) {
+  if (share == 0) return 0;
   const Hypothesis& hypothesis = plan.hypothesis;
   const double run_steps = 1 / (1 - std::reduce(frequencies.begin(), frequencies.end()));
   // By state, in a run.
   std::vector<double> visits(hypothesis.state_count);
-  std::vector<double> entries(hypothesis.state_count);
-  for (const auto [row, frequency] : std::views::enumerate(frequencies)) {
-    visits[hypothesis.state_of(row)] += frequency * run_steps;
-    entries[hypothesis.state_of(row)] += frequency * run_steps * (1 - staying_chance(hypothesis, row));
-  }
-  // By row. A dwell shows best where the strategies go on by a random row.
-  std::vector<double> weights(frequencies.size());
   std::vector<double> random_visits(hypothesis.state_count);
   for (const auto [row, frequency] : std::views::enumerate(frequencies)) {
+    visits[hypothesis.state_of(row)] += frequency * run_steps;
     if (hypothesis.rows[row].edge_indices().size() > 1)
       random_visits[hypothesis.state_of(row)] += frequency * run_steps;
   }
+  // By row. A dwell shows best where the strategies go on by a random row.
+  std::vector<double> weights(frequencies.size());
   for (const auto [row, frequency] : std::views::enumerate(frequencies)) {
     const StateId state = hypothesis.state_of(row);
     if (staying_chance(hypothesis, row) > most && frequency * run_steps < most * visits[state])
       weights[row] = std::min(random_visits[state], 1.0);
   }
   const double loops = std::reduce(weights.begin(), weights.end());
-  if (loops == 0) return;
+  if (loops == 0) return 0;
 
   const std::vector<std::size_t> depths = depths_of(hypothesis);
   const double afforded = std::sqrt(share * budget / std::max(loops, 1.0) / steps_per_square);
   std::discrete_distribution<std::size_t> pick(weights.begin(), weights.end());
+  const double wanted = std::max(afforded, least_tested_dwell);
+  double taken = 0;
   for (int test = 0; test < loops_per_batch; ++test) {
     const std::size_t loop = pick(plan.random);
     const StateId state = hypothesis.state_of(loop);
-    const double wanted = std::max(afforded, least_tested_dwell);
     const double longest = std::floor(std::min({wanted, 1.0 * longest_dwell, horizon - depths[state]}));
     if (longest < 1) continue;
-    plan.add(dwelling(plan, frequencies, loop, longest), run_steps + entries[state] * longest / 2,
-             share * std::min(loops, 1.0) * std::pow(longest / wanted, 2) / loops_per_batch,
+    const double own = share * std::min(loops, 1.0) * std::pow(longest / wanted, 2) / loops_per_batch;
+    plan.add(dwelling(plan, frequencies, loop, longest), run_steps + visits[state] * longest / 2, own,
              std::min(horizon, longest_dwelling_run * run_steps + longest));
+    taken += own;
   }
+  return taken;
 }
 
 }  // namespace assay

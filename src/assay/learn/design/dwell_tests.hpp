@@ -10,8 +10,8 @@ namespace assay {
 /// repeat one loop on their way some number of times, and go on.
 ///
 /// `frequencies` are the rows' shares of the strategies' steps. The larger the campaign's `budget`, the
-/// longer they dwell. Their runs end at the `horizon`.
-void test_dwells(BatchPlan& plan, std::span<const double> frequencies, double share, double budget,
-                 double horizon);
+/// longer they dwell. Their runs end at the `horizon`. Returns how much of `share` they took.
+double test_dwells(BatchPlan& plan, std::span<const double> frequencies, double share, double budget,
+                   double horizon);
 
 }  // namespace assay
