@@ -157,6 +157,25 @@ def lasting_damage(rng: random.Random) -> Twins:
     return Twins(system(rng.uniform(0.03, 0.06)), system(base), f'F<={rng.randint(7, 10)} "fault"')
 
 
+def timer(rng: random.Random) -> Twins:
+    """A commit is risky anyway, and far more so after some waits: only then, or from then on."""
+    waits, lasts, poll_resets = rng.randint(3, 7), rng.random() < 0.5, rng.random() < 0.5
+    base = rng.uniform(0.05, 0.25)
+
+    def system(raised: float) -> str:
+        def step(_: str, waited: int, name: str) -> Row[int]:
+            if name == "commit":
+                risk = raised if waited == waits or (lasts and waited > waits) else base
+                return [(risk, "fault", 0), (1 - risk, "done", 0)]
+            return [(1, "ok", min(waited + 1, waits + 1) if name == "wait" else waited * (not poll_resets))]
+
+        return dot(["wait", "poll", "commit"], ("ok", 0), step)
+
+    return Twins(
+        system(base + rng.uniform(0.3, 0.5)), system(base), f'F<={waits + rng.randint(3, 8)} "fault"'
+    )
+
+
 def livelock(rng: random.Random, *, by_chance: bool = False) -> Twins:
     """After some inputs in a row it may stay busy for ever, which looks like being busy for a while."""
     inputs, finishing = some_inputs(rng, 4), rng.uniform(0.1, 0.3)
@@ -209,6 +228,7 @@ KINDS: Kinds = {
     "retries": retries,
     "retries, must finish": lambda rng: retries(rng, must_finish=True),
     "lasting damage": lasting_damage,
+    "timer": timer,
     "livelock": livelock,
     "many states": lambda rng: many_states(rng, rng.choice([300, 1000]), rng.choice([5, 10])),
 }

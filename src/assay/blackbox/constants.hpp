@@ -166,6 +166,8 @@ inline constexpr double later_turn = 8;
 inline constexpr double retracing_share = 0.5;
 /// Of the hunts, the most that goes to dwell tests until the search has had its least steps.
 inline constexpr double dwelling_share = 0.5;
+/// They get less where no step has these odds of going wrong, as a single bad run then stands out.
+inline constexpr double masking_odds = 0.04;
 /// Against 1 for test runs and 1 for the strongest alternative.
 inline constexpr double search_share = 3;
 inline constexpr double exploring_share = 0.2;

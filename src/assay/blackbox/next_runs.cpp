@@ -207,15 +207,18 @@ void Planner::add_dwell_tests(Batch& batch) {
   const Occupancy& occupancy = evidence.play.occupancy;
   const Hypothesis& hypothesis = evidence.searched().hypothesis;
   std::vector<double> frequencies(hypothesis.rows.size());
-  for (const auto [row, visits] :
-       std::views::zip(evidence.product().objective.model_choice, occupancy.visits)) {
+  const Scores scores(evidence.product(), evidence.play.values, evidence.product().range.upper);
+  double odds = 0;
+  for (const auto [row, visits, variance] :
+       std::views::zip(evidence.product().objective.model_choice, occupancy.visits, scores.variance)) {
     if (row.exists()) frequencies[row] += visits / (occupancy.steps + 1);
+    odds = std::max(odds, std::min(visits, 1.0) * variance);
   }
+  const double share = dwelling_share * std::min(odds / masking_odds, 1.0);
   const RunLimit limit = run_limit(batch.record.query, batch.record.terms);
   const BatchSize size{static_cast<std::size_t>(credit_.hunting), 0, limit.hard};
   BatchPlan plan(hypothesis, learner_, size, batch.random);
-  credit_.hunting -=
-      size.steps * test_dwells(plan, frequencies, dwelling_share, least_search_steps, limit.usual);
+  credit_.hunting -= size.steps * test_dwells(plan, frequencies, share, least_search_steps, limit.usual);
   for (Experiment& experiment : std::move(plan).finish())
     batch.runs.emplace_back(std::move(experiment)).stakes = {{search_}};
 }

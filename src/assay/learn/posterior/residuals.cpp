@@ -84,10 +84,15 @@ class Cohort {
         found_.unplayed += member.weight;
     }
     std::erase_if(members_, [](const Member& member) { return !member.choice.exists(); });
+    double weights = 0;
+    double squares = 0;
     for (Member& member : members_) {
       member.weight *= cells_[member.state].arrived / cells_[member.state].going;
+      weights += member.weight;
+      squares += member.weight * member.weight;
       take_step(member, values_.at(time + 1));
     }
+    if (weights > 0) found_.run_share = std::max(found_.run_share, squares / weights);
   }
 
   void choose(Member& member, std::uint32_t time) const {

@@ -20,8 +20,8 @@ constexpr double contending_odds = 12;
 constexpr double contending_ratio = 1.5;
 /// Beyond this, odds say little about how far apart two strategies are.
 constexpr double surest_chance = 0.98;
-/// Where no run played a strategy, the graph's error counts as this share of a run's deviation.
-constexpr double unplayed_error = 0.5;
+/// Where no run played a strategy, the graph's error counts as this probability, or share of the reward.
+constexpr double unplayed_error = 0.25;
 
 Contender best_on(Hypothesis graph, const Query& query, const Alphabet& alphabet) {
   Objective objective = objective_on(graph, alphabet, query);
@@ -87,8 +87,9 @@ Race race_for(const Query& query, const Hypothesis& hypothesis, const Silence& s
   for (auto& [graph, objective, solution, modelled, earned, error] : contenders) {
     const Residual residual = residual_of(graph, runs, objective, solution);
     earned = modelled + residual.mean;
-    error = std::hypot(std::sqrt(residual.variance),
-                       residual.unplayed * unplayed_error * run_deviation(query, modelled));
+    // A value of 0 or 1 has no variance, however few runs it rests on.
+    const double blind = residual.run_share + residual.unplayed * unplayed_error;
+    error = std::hypot(std::sqrt(residual.variance), blind * (query.is_reward() ? modelled : 1));
   }
   return {silent, std::move(contenders)};
 }

@@ -54,7 +54,8 @@ class Judge {
   Standing leader(double bias, double caution) const {
     std::vector<Standing> standings;
     for (std::size_t at = 1; at < contenders_.size(); ++at)
-      standings.push_back(updated({sign_ * contenders_[at].modelled, bias * scale_, at}));
+      standings.push_back(
+          updated({std::min(sign_ * contenders_[at].modelled, promised_), bias * scale_, at}));
     const auto best = [&](double deviations) {
       return std::ranges::max(standings, {}, [&](const Standing& one) { return one.less(deviations); });
     };
@@ -93,7 +94,8 @@ RaceOutcome outcome_of(const Race& race, const Query& query, ValueEstimate estim
   double& far = sign > 0 ? estimate.upper : estimate.lower;
   if (race.silent == Silent::hidden) {
     estimate.value = possible(likeliest.mean);
-    near = possible(std::min(surest.mean, sign * estimate.value) - reach * surest.deviation);
+    near = possible(
+        std::min(sign * near, std::min(surest.mean, sign * estimate.value) - reach * surest.deviation));
   }
   far =
       possible(std::max(sign * far, std::max(surest.mean, sign * estimate.value) + reach * surest.deviation));

@@ -11,8 +11,9 @@ struct RaceOutcome {
 };
 
 /// Moves the hypothesis's `estimate` to what the best contender earned, as far as the runs tell. An interval
-/// reaches so many standard `deviations` to either side, and no less far towards the optimum than it did.
-/// Where the silent steps fork, the graph may be right, and only that end moves.
+/// reaches so many standard `deviations` to either side, and no less far than it did, as the runs show
+/// nothing of unseen outcomes and untried inputs.
+/// Where the silent steps fork, the graph may be right, and only the end towards the optimum moves.
 RaceOutcome outcome_of(const Race& race, const Query& query, ValueEstimate estimate, double deviations);
 
 }  // namespace assay
