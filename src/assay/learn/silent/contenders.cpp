@@ -30,6 +30,16 @@ Contender best_on(Hypothesis graph, const Query& query, const Alphabet& alphabet
   return {std::move(graph), std::move(objective), std::move(solution), modelled};
 }
 
+Contender valued(Contender contender, const Query& query, const RunStore& runs) {
+  const Residual residual = residual_of(contender.graph, runs, contender.objective, contender.solution);
+  contender.earned = contender.modelled + residual.mean;
+  contender.unplayed = residual.unplayed;
+  // A value of 0 or 1 has no variance, however few runs it rests on.
+  const double blind = residual.run_share + residual.unplayed * unplayed_error;
+  contender.error = std::hypot(std::sqrt(residual.variance), blind * (query.is_reward() ? contender.modelled : 1));
+  return contender;
+}
+
 bool is_near(const Query& query, double value, double best) {
   const auto is_within = [](double factor, double one, double other) {
     return std::max(one, other) <= factor * std::min(one, other);
@@ -67,31 +77,33 @@ std::vector<Routine> routines_for(const Query& query, std::span<const InputId> u
 
 }  // namespace
 
+double Race::trusted(const Query& query, double value) const {
+  return doubt > 0 && sign_of(query) * (value - fallback) > 0 ? std::lerp(value, fallback, doubt) : value;
+}
+
 Race race_for(const Query& query, const Hypothesis& hypothesis, const Silence& silence, const RunStore& runs,
               const Alphabet& alphabet) {
   if (reads_states(query)) return {};
-  std::vector<Contender> contenders;
-  contenders.push_back(best_on(hypothesis, query, alphabet));
-  const double best = contenders[0].modelled;
-  const Influence found = influence(hypothesis, contenders[0].objective, contenders[0].solution);
-  const Silent silent = silence.steps_of(found.visits);
-  if (std::isinf(best) || silent == Silent::few) return {};
+  Contender own = best_on(hypothesis, query, alphabet);
+  const Influence found = influence(hypothesis, own.objective, own.solution);
+  Race race{silence.steps_of(found.visits)};
+  if (std::isinf(own.modelled) || race.silent == Silent::few) return {};
+  race.contenders.push_back(valued(std::move(own), query, runs));
+  if (race.silent == Silent::forking) return race;
 
-  if (silent == Silent::hidden) {
-    const std::vector<InputId> usual = usual_inputs(hypothesis, found.visits, alphabet.outputs.size());
-    for (const Routine& routine : routines_for(query, usual, silence, runs)) {
-      Contender contender = best_on(keeping_to(routine, hypothesis), query, alphabet);
-      if (is_near(query, contender.modelled, best)) contenders.push_back(std::move(contender));
-    }
+  std::vector<Contender> routines;
+  const std::vector<InputId> usual = usual_inputs(hypothesis, found.visits, alphabet.outputs.size());
+  for (const Routine& routine : routines_for(query, usual, silence, runs))
+    routines.push_back(best_on(keeping_to(routine, hypothesis), query, alphabet));
+  const auto gain = [&](const Contender& routine) { return sign_of(query) * routine.modelled; };
+  race.fallback = std::ranges::max_element(routines, {}, gain)->modelled;
+  // A shortcut that no run has taken to its end is most likely a few misplaced edges.
+  if (std::isfinite(race.fallback)) race.doubt = std::pow(race.contenders[0].unplayed, 2);
+  const double best = race.trusted(query, race.contenders[0].modelled);
+  for (Contender& routine : routines) {
+    if (is_near(query, routine.modelled, best)) race.contenders.push_back(valued(std::move(routine), query, runs));
   }
-  for (auto& [graph, objective, solution, modelled, earned, error] : contenders) {
-    const Residual residual = residual_of(graph, runs, objective, solution);
-    earned = modelled + residual.mean;
-    // A value of 0 or 1 has no variance, however few runs it rests on.
-    const double blind = residual.run_share + residual.unplayed * unplayed_error;
-    error = std::hypot(std::sqrt(residual.variance), blind * (query.is_reward() ? modelled : 1));
-  }
-  return {silent, std::move(contenders)};
+  return race;
 }
 
 double run_deviation(const Query& query, double value) {

@@ -19,6 +19,8 @@ struct Contender {
   /// What it is worth by its own runs, and the standard error of that.
   double earned = 0;
   double error = 0;
+  /// The chance that it takes a run where none went on with it.
+  double unplayed = 0;
 };
 
 struct Race {
@@ -26,6 +28,12 @@ struct Race {
   /// The hypothesis's own unless silent steps are few, and then, if they are hidden, the routines that may be
   /// as good.
   std::vector<Contender> contenders;
+  /// The best routine's value on the graph, and how far the graph's lead over it is in doubt, from 0 to 1.
+  double fallback = 0;
+  double doubt = 0;
+
+  /// What remains of a value that the graph promises.
+  double trusted(const Query& query, double value) const;
 };
 
 /// There is none where the query's value is infinite, or a formula within it speaks of other strategies.

@@ -28,8 +28,9 @@ struct Standing {
 
 class Judge {
  public:
-  Judge(std::span<const Contender> contenders, const Query& query, double value)
-      : contenders_(contenders),
+  Judge(const Race& race, const Query& query, double value)
+      : contenders_(race.contenders),
+        own_earned_(race.trusted(query, contenders_[0].earned)),
         sign_(sign_of(query)),
         promised_(sign_ * value),
         scale_(run_deviation(query, value)) {}
@@ -69,10 +70,11 @@ class Judge {
   Standing updated(Standing prior) const {
     const Contender& own = contenders_[prior.contender];
     const double pull = std::pow(prior.deviation / std::hypot(prior.deviation, own.error), 2);
-    return {std::lerp(prior.mean, sign_ * own.earned, pull), std::sqrt(pull) * own.error, prior.contender};
+    return {std::lerp(prior.mean, sign_ * (prior.contender == 0 ? own_earned_ : own.earned), pull), std::sqrt(pull) * own.error, prior.contender};
   }
 
   std::span<const Contender> contenders_;
+  double own_earned_;
   double sign_;
   double promised_;
   double scale_;
@@ -81,9 +83,10 @@ class Judge {
 }  // namespace
 
 RaceOutcome outcome_of(const Race& race, const Query& query, ValueEstimate estimate, double deviations) {
-  if (race.silent == Silent::few || std::isinf(estimate.value) || run_deviation(query, estimate.value) == 0)
+  const double promised = race.trusted(query, estimate.value);
+  if (race.silent == Silent::few || std::isinf(estimate.value) || run_deviation(query, promised) == 0)
     return {estimate};
-  const Judge judge(race.contenders, query, estimate.value);
+  const Judge judge(race, query, promised);
   const double reach = luck_allowance * deviations;
   const Standing likeliest = judge.leader(judge.likely_bias(), 0);
   const Standing surest = judge.leader(graph_biases.back().first, reach);
