@@ -118,6 +118,6 @@ def test_the_luck_of_the_resets_is_in_the_interval(assay):
 
 
 def test_a_few_slow_runs_do_not_show_that_the_job_can_be_held_up(assay, tmp_path):
-    rates = [{"a": 0.3, "b": 0.15}] * 4
-    found = learned(assay, job(tmp_path / "job.dot", rates), 'Pmin=? [ F<=40 "done" ]', 20, budget=5000)
-    assert covering(found, chance_of_ending(rates, "b" * 40)) >= 17
+    rates = [{"a": 0.5, "b": 0.25, "c": 0.35}] * 8
+    found = learned(assay, job(tmp_path / "job.dot", rates), 'Pmin=? [ F<=40 "done" ]', 12, budget=20000)
+    assert covering(found, chance_of_ending(rates, "b" * 40)) >= 8

@@ -36,7 +36,8 @@ Contender valued(Contender contender, const Query& query, const RunStore& runs) 
   contender.unplayed = residual.unplayed;
   // A value of 0 or 1 has no variance, however few runs it rests on.
   const double blind = residual.run_share + residual.unplayed * unplayed_error;
-  contender.error = std::hypot(std::sqrt(residual.variance), blind * (query.is_reward() ? contender.modelled : 1));
+  contender.error =
+      std::hypot(std::sqrt(residual.variance), blind * (query.is_reward() ? contender.modelled : 1));
   return contender;
 }
 
@@ -101,7 +102,8 @@ Race race_for(const Query& query, const Hypothesis& hypothesis, const Silence& s
   if (std::isfinite(race.fallback)) race.doubt = std::pow(race.contenders[0].unplayed, 2);
   const double best = race.trusted(query, race.contenders[0].modelled);
   for (Contender& routine : routines) {
-    if (is_near(query, routine.modelled, best)) race.contenders.push_back(valued(std::move(routine), query, runs));
+    if (is_near(query, routine.modelled, best))
+      race.contenders.push_back(valued(std::move(routine), query, runs));
   }
   return race;
 }

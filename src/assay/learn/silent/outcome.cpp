@@ -70,7 +70,8 @@ class Judge {
   Standing updated(Standing prior) const {
     const Contender& own = contenders_[prior.contender];
     const double pull = std::pow(prior.deviation / std::hypot(prior.deviation, own.error), 2);
-    return {std::lerp(prior.mean, sign_ * (prior.contender == 0 ? own_earned_ : own.earned), pull), std::sqrt(pull) * own.error, prior.contender};
+    return {std::lerp(prior.mean, sign_ * (prior.contender == 0 ? own_earned_ : own.earned), pull),
+            std::sqrt(pull) * own.error, prior.contender};
   }
 
   std::span<const Contender> contenders_;

@@ -57,7 +57,7 @@ Silent Silence::steps_of(std::span<const double> visits) const {
   const auto per_run = [&](std::span<const double> by_row) {
     return std::transform_reduce(visits.begin(), visits.end(), by_row.begin(), 0.0);
   };
-  const double steps = std::reduce(visits.begin(), visits.end());
+  const double steps = per_run(moves);
   if (per_run(chances) < std::max(least_silent_steps, least_silent_share * steps)) return Silent::few;
   return per_run(hidden_chances) >= least_hidden_share * steps ? Silent::hidden : Silent::forking;
 }
@@ -84,6 +84,7 @@ std::optional<Silence> find_silence(const Hypothesis& hypothesis, std::size_t ou
     }
     silence.chances.push_back(chance);
     silence.hidden_chances.push_back(forks ? 0 : chance);
+    silence.moves.push_back(hypothesis.is_certain_loop(state, hypothesis.input_of(index)) ? 0 : 1);
   }
   double runs = 0;
   for (const Hypothesis::Edge& start : hypothesis.starts) runs += start.count;

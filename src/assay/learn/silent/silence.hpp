@@ -23,6 +23,8 @@ struct Silence {
   /// By row: the chance of one, and the same where the row does not fork.
   std::vector<double> chances;
   std::vector<double> hidden_chances;
+  /// By row: 0 if it is a certain loop, else 1. Silent steps matter no less for a long wait after them.
+  std::vector<double> moves;
 
   /// For a strategy with these `visits` to rows in a run.
   Silent steps_of(std::span<const double> visits) const;
