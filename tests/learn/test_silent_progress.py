@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from itertools import product
+from itertools import pairwise, product
 from statistics import mean
 
 import pytest
@@ -121,3 +121,22 @@ def test_a_few_slow_runs_do_not_show_that_the_job_can_be_held_up(assay, tmp_path
     rates = [{"a": 0.5, "b": 0.25, "c": 0.35}] * 8
     found = learned(assay, job(tmp_path / "job.dot", rates), 'Pmin=? [ F<=40 "done" ]', 12, budget=20000)
     assert covering(found, chance_of_ending(rates, "b" * 40)) >= 8
+
+
+def test_runs_that_end_before_the_bound_cast_no_doubt_on_a_strategy_that_heeds_a_cue(assay, tmp_path):
+    """A round takes six steps if the input that the cue names is held through three silent ones."""
+    lines = ["digraph rounds {", "__start0 -> ask;"]
+    for key in "ab":
+        lines += [f'done -> ask [label="{key}:1"];']
+        for cue in "ab":
+            lines += [f'ask -> cue_{cue} [label="{key}:0.5"];', f'cue_{cue} -> {cue}0 [label="{key}:1"];']
+            stages = [f"{cue}0", f"{cue}1", f"{cue}2", "done"]
+            for at, after in pairwise(stages):
+                lines += [
+                    f'{at} [label="busy"];',
+                    f'{at} -> {after if key == cue else at} [label="{key}:1"];',
+                ]
+    path = tmp_path / "rounds.dot"
+    path.write_text("\n".join([*lines, "}"]))
+    found = learned(assay, path, "Rmax=? [ C<=120 ]", 3, "--reward", "done=1", "--run-length", 50)
+    assert mean(result["value"] for result in found) == pytest.approx(120 / 6, abs=0.5)

@@ -80,8 +80,9 @@ class Cohort {
       if (member.choice.exists()) cells_[member.state].going += member.weight;
     }
     for (const Member& member : members_) {
-      if (cells_[member.state].going == 0 && !is_finished(objective_, solution_, member.state))
-        found_.unplayed += member.weight;
+      if (cells_[member.state].going > 0 || is_finished(objective_, solution_, member.state)) continue;
+      found_.unplayed += member.weight;
+      if (!member.ahead.empty()) found_.strayed += member.weight;
     }
     std::erase_if(members_, [](const Member& member) { return !member.choice.exists(); });
     double weights = 0;

@@ -16,6 +16,8 @@ struct Residual {
   double shared_variance = 0;
   /// The chance of coming to a state and time from which no run went on with the strategy.
   double unplayed = 0;
+  /// The part of that where the runs did something else, and did not just end.
+  double strayed = 0;
   /// The share of all runs that a typical one stands for, at the time when that is greatest.
   double run_share = 0;
 };

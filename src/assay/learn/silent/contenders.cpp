@@ -31,9 +31,9 @@ Contender best_on(Hypothesis graph, const Query& query, const Alphabet& alphabet
 }
 
 Contender valued(Contender contender, const Query& query, const RunStore& runs) {
-  const Residual residual = residual_of(contender.graph, runs, contender.objective, contender.solution);
+  contender.residual = residual_of(contender.graph, runs, contender.objective, contender.solution);
+  const Residual& residual = contender.residual;
   contender.earned = contender.modelled + residual.mean;
-  contender.unplayed = residual.unplayed;
   // A value of 0 or 1 has no variance, however few runs it rests on.
   const double blind = residual.run_share + residual.unplayed * unplayed_error;
   contender.error =
@@ -97,9 +97,15 @@ Race race_for(const Query& query, const Hypothesis& hypothesis, const Silence& s
   for (const Routine& routine : routines_for(query, usual, silence, runs))
     routines.push_back(best_on(keeping_to(routine, hypothesis), query, alphabet));
   const auto gain = [&](const Contender& routine) { return sign_of(query) * routine.modelled; };
-  race.fallback = std::ranges::max_element(routines, {}, gain)->modelled;
-  // A shortcut that no run has taken to its end is most likely a few misplaced edges.
-  if (std::isfinite(race.fallback)) race.doubt = std::pow(race.contenders[0].unplayed, 2);
+  const Contender& leading = *std::ranges::max_element(routines, {}, gain);
+  race.fallback = leading.modelled;
+  // A shortcut that every run left, while many played the routine, is most likely a few misplaced edges.
+  if (const double strayed = race.contenders[0].residual.strayed;
+      strayed > 0 && std::isfinite(race.fallback)) {
+    const Residual shown = residual_of(leading.graph, runs, leading.objective, leading.solution);
+    const double played = (1 - shown.unplayed) * (1 - shown.run_share);
+    race.doubt = std::pow(strayed * played, 2);
+  }
   const double best = race.trusted(query, race.contenders[0].modelled);
   for (Contender& routine : routines) {
     if (is_near(query, routine.modelled, best))

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "assay/learn/posterior/residuals.hpp"
 #include "assay/learn/product.hpp"
 #include "assay/learn/silent/silence.hpp"
 #include "assay/model/run_store.hpp"
@@ -19,8 +20,7 @@ struct Contender {
   /// What it is worth by its own runs, and the standard error of that.
   double earned = 0;
   double error = 0;
-  /// The chance that it takes a run where none went on with it.
-  double unplayed = 0;
+  Residual residual;
 };
 
 struct Race {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 #include <ranges>
 
 namespace assay {
@@ -32,8 +33,10 @@ class Judge {
       : contenders_(race.contenders),
         own_earned_(race.trusted(query, contenders_[0].earned)),
         sign_(sign_of(query)),
-        promised_(sign_ * value),
-        scale_(run_deviation(query, value)) {}
+        promised_(sign_ * race.trusted(query, value)),
+        scale_(run_deviation(query, std::midpoint(value, race.trusted(query, value)))) {}
+
+  bool is_certain() const { return scale_ == 0; }
 
   /// The posterior mean of the standard deviation of the graph's bias.
   double likely_bias() const {
@@ -84,10 +87,10 @@ class Judge {
 }  // namespace
 
 RaceOutcome outcome_of(const Race& race, const Query& query, ValueEstimate estimate, double deviations) {
-  const double promised = race.trusted(query, estimate.value);
-  if (race.silent == Silent::few || std::isinf(estimate.value) || run_deviation(query, promised) == 0)
-    return {estimate};
-  const Judge judge(race, query, promised);
+  if (race.silent == Silent::few || std::isinf(estimate.value)) return {estimate};
+  const Judge judge(race, query, estimate.value);
+  if (judge.is_certain()) return {estimate};
+  const double doubted = std::abs(estimate.value - race.trusted(query, estimate.value));
   const double reach = luck_allowance * deviations;
   const Standing likeliest = judge.leader(judge.likely_bias(), 0);
   const Standing surest = judge.leader(graph_biases.back().first, reach);
@@ -101,8 +104,8 @@ RaceOutcome outcome_of(const Race& race, const Query& query, ValueEstimate estim
     near = possible(
         std::min(sign * near, std::min(surest.mean, sign * estimate.value) - reach * surest.deviation));
   }
-  far =
-      possible(std::max(sign * far, std::max(surest.mean, sign * estimate.value) + reach * surest.deviation));
+  far = possible(std::max(sign * far,
+                          std::max(surest.mean, sign * estimate.value) + doubted + reach * surest.deviation));
   return {estimate, likeliest.contender};
 }
 
