@@ -301,9 +301,9 @@ def test_long_runs_keep_clear_of_dead_ends_and_refusals(assay, tmp_path):
 
 
 def test_the_interval_of_a_reproduced_fault_allows_for_worse_strategies():
-    seeds = range(1, 11)
+    seeds = range(1, 31)
     cases = zip(twins_of("lasting damage", seeds), seeds, strict=True)
-    assert sum(verify_twins(*case)[0].covers_truth for case in cases) >= 9
+    assert sum(verify_twins(*case)[0].covers_truth for case in cases) >= 25
 
 
 def test_hidden_faults_are_found_and_their_twins_cleared():
