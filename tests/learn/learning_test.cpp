@@ -115,7 +115,7 @@ TEST(Dwells, UnrollALoopUpToTheWaitThatDiffers) {
   merged.add_row({}, 0);
   merged.add_row({}, 0);
 
-  const Hypothesis unrolled = with_dwells(merged, lab.learner.runs());
+  const Hypothesis unrolled = with_dwells(merged, tally_dwells(merged, lab.learner.runs()));
   EXPECT_EQ(unrolled.state_count, 6);
   StateId state(0);
   // The last state has the samples of both longer waits.

@@ -35,8 +35,8 @@ class AbsorbingMerger final : public Merger {
   }
 
   void wind_up() override { merger_->wind_up(); }
-  Hypothesis finalise(Hypothesis hypothesis, const RunStore& runs) const override {
-    return merger_->finalise(std::move(hypothesis), runs);
+  Hypothesis finalise(const Hypothesis& hypothesis, const RunStore& runs) const override {
+    return merger_->finalise(hypothesis, runs);
   }
 
  private:

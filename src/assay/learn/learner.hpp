@@ -20,7 +20,9 @@ class Merger {
   virtual void wind_up() {}
   /// Makes the model to answer on from a hypothesis. It may add states, whose counts need not be the runs'
   /// own.
-  virtual Hypothesis finalise(Hypothesis hypothesis, const RunStore& /*runs*/) const { return hypothesis; }
+  virtual Hypothesis finalise(const Hypothesis& hypothesis, const RunStore& /*runs*/) const {
+    return hypothesis;
+  }
 };
 
 /// How a merger also builds other graphs, to keep the best. That takes more time, but a long search can tie

@@ -19,9 +19,10 @@ RefinedHypothesis refine(const Hypothesis& hypothesis, const RunStore& runs, con
     return refined;
   };
   RefinedHypothesis refined = solved(hypothesis, false);
+  const DwellTally dwells = refined.product.crosses() ? DwellTally() : tally_dwells(hypothesis, runs);
   for (const double least_odds : {0.0, suspecting_dwell_odds}) {
     if (refined.product.crosses()) break;
-    const Hypothesis unrolled = with_dwells(hypothesis, runs, least_odds);
+    const Hypothesis unrolled = with_dwells(hypothesis, dwells, least_odds);
     if (unrolled.state_count == refined.searched().product.hypothesis.state_count) continue;
     RefinedHypothesis timed = solved(unrolled, true);
     const double gain = refined.product.best_gain;

@@ -178,7 +178,7 @@ class LearningBatch {
     return share;
   }
 
-  Hypothesis hypothesis_;  ///< With the twins that are believed, as the value will rest on them.
+  Hypothesis hypothesis_;  ///< With the believed twins and dwells, as the value will rest on them.
   BatchPlan plan_;
   const Questions& questions_;
   double depth_;

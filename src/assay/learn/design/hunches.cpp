@@ -132,8 +132,9 @@ double follow_hunches(BatchPlan& plan, const Questions& questions, double share)
       is_new.push_back(row.total > known.total);
     taken += follow(plan, *any_query(), drawn, is_new, each);
   }
+  const DwellTally dwells = tally_dwells(plan.hypothesis, plan.runs);
   const Hypothesis drawn =
-      with_twins(with_dwells(plan.hypothesis, plan.runs, least_dwell_odds), plan.runs, least_twin_odds);
+      with_twins(with_dwells(plan.hypothesis, dwells, least_dwell_odds), plan.runs, least_twin_odds);
   std::vector<bool> is_new(plan.hypothesis.rows.size());
   is_new.resize(drawn.rows.size(), true);
   return taken + follow(plan, *any_query(), drawn, is_new, each);

@@ -112,8 +112,8 @@ class EvidenceMerger final : public Merger {
     if (!std::exchange(is_winding_up_, true) && reviews_ == Reviews::by_cloning) next_review_ = 0;
   }
 
-  Hypothesis finalise(Hypothesis hypothesis, const RunStore& runs) const override {
-    return with_twins(with_dwells(hypothesis, runs), runs);
+  Hypothesis finalise(const Hypothesis& hypothesis, const RunStore& runs) const override {
+    return with_twins(with_dwells(hypothesis, tally_dwells(hypothesis, runs)), runs);
   }
 
  private:

@@ -7,8 +7,6 @@
 #include <ranges>
 #include <tuple>
 
-#include "assay/learn/posterior/row_difference.hpp"
-
 namespace assay {
 namespace {
 
@@ -27,45 +25,6 @@ struct Dwell {
     return input.exists() && looped != input ? 0 : std::min(level + 1, last_level());
   }
 };
-
-/// By a state and the input whose loops count, then by their number. It leaves out visits with none.
-using DwellTally = std::map<std::pair<StateId, InputId>, std::vector<RowCounts>>;
-
-DwellTally tally_dwells(const Hypothesis& hypothesis, const RunStore& runs) {
-  // By row, edge, counted input and loops.
-  using Key = std::tuple<std::size_t, std::uint32_t, std::uint32_t, std::uint32_t>;
-  boost::unordered_flat_map<Key, std::uint64_t> counts;
-  StateId state;
-  InputId repeated;
-  std::uint32_t loops = 0;
-  std::uint32_t repeats = 0;
-  for (const auto [step, edge] : std::views::zip(runs.tape(), edges_taken(hypothesis, runs))) {
-    if (!step.input.exists()) {
-      state = hypothesis.find_start(step.output)->to;
-      loops = repeats = 0;
-    }
-    if (edge == Hypothesis::no_edge) continue;
-    const std::size_t row = hypothesis.row_index(state, step.input);
-    if (loops > 0 && hypothesis.rows[row].edge_indices().size() > 1) {
-      ++counts[{row, edge, InputId(), std::min(loops, longest_dwell + 1)}];
-      ++counts[{row, edge, repeated, std::min(repeats, longest_dwell + 1)}];
-    }
-    const bool stays = std::exchange(state, hypothesis.edges[edge].to) == hypothesis.edges[edge].to;
-    if (std::exchange(repeated, step.input) != step.input) repeats = 0;
-    loops = stays ? loops + 1 : 0;
-    repeats = stays ? repeats + 1 : 0;
-  }
-
-  DwellTally tally;
-  for (const auto& [key, count] : counts) {
-    const auto [row, edge, input, level] = key;
-    std::vector<RowCounts>& levels = tally[{hypothesis.state_of(row), InputId(input)}];
-    levels.resize(std::max<std::size_t>(levels.size(), level + 1));
-    levels[level][row].resize(hypothesis.rows[row].edge_indices().size());
-    levels[level][row][edge - hypothesis.rows[row].first_edge] = count;
-  }
-  return tally;
-}
 
 void add_counts(RowCounts& sum, const RowCounts& more) {
   for (const auto& [row, counts] : more) {
@@ -140,8 +99,43 @@ void add_level(const Hypothesis& whole, StateId state, const Chain& chain, std::
 
 }  // namespace
 
-Hypothesis with_dwells(const Hypothesis& hypothesis, const RunStore& runs, double least_log_odds) {
-  const DwellTally tally = tally_dwells(hypothesis, runs);
+DwellTally tally_dwells(const Hypothesis& hypothesis, const RunStore& runs) {
+  // By row, edge, counted input and loops.
+  using Key = std::tuple<std::size_t, std::uint32_t, std::uint32_t, std::uint32_t>;
+  boost::unordered_flat_map<Key, std::uint64_t> counts;
+  StateId state;
+  InputId repeated;
+  std::uint32_t loops = 0;
+  std::uint32_t repeats = 0;
+  for (const auto [step, edge] : std::views::zip(runs.tape(), edges_taken(hypothesis, runs))) {
+    if (!step.input.exists()) {
+      state = hypothesis.find_start(step.output)->to;
+      loops = repeats = 0;
+    }
+    if (edge == Hypothesis::no_edge) continue;
+    const std::size_t row = hypothesis.row_index(state, step.input);
+    if (loops > 0 && hypothesis.rows[row].edge_indices().size() > 1) {
+      ++counts[{row, edge, InputId(), std::min(loops, longest_dwell + 1)}];
+      ++counts[{row, edge, repeated, std::min(repeats, longest_dwell + 1)}];
+    }
+    const bool stays = std::exchange(state, hypothesis.edges[edge].to) == hypothesis.edges[edge].to;
+    if (std::exchange(repeated, step.input) != step.input) repeats = 0;
+    loops = stays ? loops + 1 : 0;
+    repeats = stays ? repeats + 1 : 0;
+  }
+
+  DwellTally tally;
+  for (const auto& [key, count] : counts) {
+    const auto [row, edge, input, level] = key;
+    std::vector<RowCounts>& levels = tally[{hypothesis.state_of(row), InputId(input)}];
+    levels.resize(std::max<std::size_t>(levels.size(), level + 1));
+    levels[level][row].resize(hypothesis.rows[row].edge_indices().size());
+    levels[level][row][edge - hypothesis.rows[row].first_edge] = count;
+  }
+  return tally;
+}
+
+Hypothesis with_dwells(const Hypothesis& hypothesis, const DwellTally& tally, double least_log_odds) {
   const std::vector<Chain> chains = find_chains(hypothesis, tally, least_log_odds);
   Hypothesis result{.input_count = hypothesis.input_count, .starts = hypothesis.starts};
   std::vector<std::size_t> before{hypothesis.state_count - 1};

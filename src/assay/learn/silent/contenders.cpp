@@ -30,15 +30,15 @@ Contender best_on(Hypothesis graph, const Query& query, const Alphabet& alphabet
   return {std::move(graph), std::move(objective), std::move(solution), modelled};
 }
 
-Contender valued(Contender contender, const Query& query, const RunStore& runs) {
-  contender.residual = residual_of(contender.graph, runs, contender.objective, contender.solution);
-  const Residual& residual = contender.residual;
+/// Sets what it earned, and returns the residual behind that.
+Residual value_by_runs(Contender& contender, const Query& query, const RunStore& runs) {
+  const Residual residual = residual_of(contender.graph, runs, contender.objective, contender.solution);
   contender.earned = contender.modelled + residual.mean;
   // A value of 0 or 1 has no variance, however few runs it rests on.
   const double blind = residual.run_share + residual.unplayed * unplayed_error;
   contender.error =
       std::hypot(std::sqrt(residual.variance), blind * (query.is_reward() ? contender.modelled : 1));
-  return contender;
+  return residual;
 }
 
 bool is_near(const Query& query, double value, double best) {
@@ -89,7 +89,8 @@ Race race_for(const Query& query, const Hypothesis& hypothesis, const Silence& s
   const Influence found = influence(hypothesis, own.objective, own.solution);
   Race race{silence.steps_of(found.visits)};
   if (std::isinf(own.modelled) || race.silent == Silent::few) return {};
-  race.contenders.push_back(valued(std::move(own), query, runs));
+  const double strayed = value_by_runs(own, query, runs).strayed;
+  race.contenders.push_back(std::move(own));
   if (race.silent == Silent::forking) return race;
 
   std::vector<Contender> routines;
@@ -97,19 +98,17 @@ Race race_for(const Query& query, const Hypothesis& hypothesis, const Silence& s
   for (const Routine& routine : routines_for(query, usual, silence, runs))
     routines.push_back(best_on(keeping_to(routine, hypothesis), query, alphabet));
   const auto gain = [&](const Contender& routine) { return sign_of(query) * routine.modelled; };
-  const Contender& leading = *std::ranges::max_element(routines, {}, gain);
+  Contender& leading = *std::ranges::max_element(routines, {}, gain);
   race.fallback = leading.modelled;
+  const Residual shown = value_by_runs(leading, query, runs);
+  const double played = (1 - shown.unplayed) * (1 - shown.run_share);
   // A shortcut that every run left, while many played the routine, is most likely a few misplaced edges.
-  if (const double strayed = race.contenders[0].residual.strayed;
-      strayed > 0 && std::isfinite(race.fallback)) {
-    const Residual shown = residual_of(leading.graph, runs, leading.objective, leading.solution);
-    const double played = (1 - shown.unplayed) * (1 - shown.run_share);
-    race.doubt = std::pow(strayed * played, 2);
-  }
+  if (std::isfinite(race.fallback)) race.doubt = std::pow(strayed * played, 2);
   const double best = race.trusted(query, race.contenders[0].modelled);
   for (Contender& routine : routines) {
-    if (is_near(query, routine.modelled, best))
-      race.contenders.push_back(valued(std::move(routine), query, runs));
+    if (!is_near(query, routine.modelled, best)) continue;
+    if (&routine != &leading) value_by_runs(routine, query, runs);
+    race.contenders.push_back(std::move(routine));
   }
   return race;
 }

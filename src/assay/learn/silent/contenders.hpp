@@ -2,7 +2,6 @@
 
 #include <vector>
 
-#include "assay/learn/posterior/residuals.hpp"
 #include "assay/learn/product.hpp"
 #include "assay/learn/silent/silence.hpp"
 #include "assay/model/run_store.hpp"
@@ -20,7 +19,6 @@ struct Contender {
   /// What it is worth by its own runs, and the standard error of that.
   double earned = 0;
   double error = 0;
-  Residual residual;
 };
 
 struct Race {
