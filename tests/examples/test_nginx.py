@@ -17,14 +17,15 @@ SYSTEM = [
 
 
 @pytest.mark.parametrize(
-    ("requirement", "options", "value", "verdict"),
+    ("requirement", "options", "value", "verdict", "side"),
     [
-        ('P<=0.1 [ X "error" ]', ["--labels", "error"], 0.019, "holds"),
-        ("P<=0.01 [ X elapsed>0.05 ]", ["--measure", "elapsed"], 0.052, "fails"),
-        ('S<=0.02 [ "error" ]', ["--no-reset"], 0.046, "fails"),
+        ('P<=0.1 [ X "error" ]', ["--labels", "error"], 0.019, "holds", (0, 0.1)),
+        ("P<=0.01 [ X elapsed>0.05 ]", ["--measure", "elapsed"], 0.052, "fails", (0.01, 1)),
+        ('S<=0.02 [ "error" ]', ["--no-reset"], 0.046, "fails", (0.02, 1)),
     ],
 )
-def test_results_match_the_values_derived_by_hand(assay, requirement, options, value, verdict):
+def test_results_match_the_values_derived_by_hand(assay, requirement, options, value, verdict, side):
+    """A campaign stops at its verdict, so only the end that faces the threshold is bound to be near."""
     [result] = assay.json("verify", *SYSTEM, "-p", requirement, *options)["results"]
     assert result["verdict"] == verdict
-    assert result["lower"] <= value <= result["upper"] < 0.3
+    assert side[0] <= result["lower"] <= value <= result["upper"] <= side[1]
