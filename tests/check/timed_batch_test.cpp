@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <numbers>
 
 #include "assay/check/check.hpp"
 #include "assay/check/regions/partition.hpp"
@@ -87,6 +88,31 @@ TEST(TimedBatches, AgreeWithCheckingEachPoint) {
       EXPECT_NEAR(values[at], value, 2e-6 * value) << text << " at point " << at;
     }
   }
+}
+
+TEST(TimedBatches, LeaveAPointOnTheThresholdInDoubt) {
+  // At best it is done by time 1 with probability 1 - exp(-a), and then has gained that less a half.
+  const ParametricModel model = with_rates(R"(ma const double a;
+    module job s : [0..3];
+      [fast] s=0 -> (s'=1); [slow] s=0 -> (s'=2); <> s=1 -> a : (s'=3); <> s=2 -> a/2 : (s'=3);
+    endmodule
+    rewards s=3 : 0.5; s<3 : -0.5; endrewards)");
+  constexpr double tie = std::numbers::ln2;
+  const std::vector points{tie - 1e-5, tie, tie + 1e-5};
+  const auto expect = [&](const char* text, bool holds_above) {
+    const Property property = parse_property(text);
+    const PointAnswers answers = PointChecker(model, property).check(points);
+    EXPECT_EQ(answers.holds, (std::vector{!holds_above, false, holds_above})) << text;
+    EXPECT_EQ(answers.in_doubt, (std::vector{false, true, false})) << text;
+    EXPECT_THROW(check(instantiate(model, std::array{tie}), property), TooClose) << text;
+  };
+  expect("Pmax>=0.5 [ F<=1 s=3 ]", true);
+  expect("P<=0.5 [ F<=1 s=3 ]", false);
+  expect("Rmax>=0 [ I=1 ]", true);
+  expect("s=0 & Pmax<0.5 [ F<=1 s=3 ]", false);
+  expect("Pmax>=1 [ X P>=0.5 [ F<=1 s=3 ] ]", true);
+  expect("(Pmax=? [ F<=1 s=3 ]) >= (Pmin=? [ G<=1 s<3 ])", true);
+  expect("floor(2 * (Pmax=? [ F<=1 s=3 ])) >= 1", true);
 }
 
 TEST(TimedBatches, SolveAQueueWhoseEndsAreTooRareForADouble) {

@@ -97,3 +97,33 @@ def test_the_pool_example_agrees_with_its_closed_form(assay):
     result = assay.json("verify", "--model", example / "pool.prism", *words)["results"][0]
     assert result["verdict"] == "holds"
     assert result["lower"] < 0.125 / (1 + 1 + 0.5 + 0.25 + 0.125) < result["upper"]
+
+
+def race(assay, folder, prior, truth, *words):
+    """Two ends are as likely, so `won` has the probability (1 - exp(-2at)) / 2 by time t: always below 0.5."""
+    model = folder / "race.prism"
+    model.write_text("""ctmc const double a;
+        module race s : [0..2]; [] s=0 -> a : (s'=1) + a : (s'=2); endmodule
+        label "won" = s=1;""")
+    system = ["--simulate", model, "--truth", f"a={truth}", "--budget", 300]
+    return assay.run("verify", "--model", model, "--prior", f"a={prior}", *system, *words)
+
+
+@pytest.mark.parametrize("rule", ["safe", "posterior"])
+@pytest.mark.parametrize(
+    "requirement", ['P<0.5 [ F<=20 "won" ]', 'P>=0.9 [ F P>=0.5 [ F<=20 "won" ] & s=0 ]']
+)
+def test_a_value_that_rounds_to_its_threshold_decides_nothing(assay, tmp_path, rule, requirement):
+    done = race(assay, tmp_path, "0..3", 2, "-p", requirement, "--stop", rule)
+    assert done.returncode == 3
+    assert "too close" in " ".join(done.stdout.split())
+
+
+def test_runs_may_rule_out_the_values_that_round_to_the_threshold(assay, tmp_path):
+    assert race(assay, tmp_path, "0..3", 0.05, "-p", 'P<0.5 [ F<=20 "won" ]').returncode == 0
+
+
+def test_a_prior_with_no_other_values_is_refused_before_any_run(assay, tmp_path):
+    done = race(assay, tmp_path, "1..3", 2, "-p", 'P<0.5 [ F<=20 "won" ]')
+    assert done.returncode == 2
+    assert "no runs could decide" in done.stderr

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "assay/base/error.hpp"
 #include "assay/check/controller.hpp"
 
 namespace assay {
@@ -26,6 +27,12 @@ struct Answer {
   /// Where the bounds reach a threshold of 1 that the value misses: by how much, if a double can tell.
   std::optional<double> shortfall;
   std::vector<std::string> notes;
+};
+
+/// A comparison that rounded arithmetic cannot settle, and for which exact arithmetic cannot be had.
+class TooClose : public InputError {
+ public:
+  using InputError::InputError;
 };
 
 /// Any property, with PRISM's meaning. A random reset gives the mean over its outcomes.

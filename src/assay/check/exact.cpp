@@ -236,11 +236,11 @@ Rational ExactNumbers::reward(StateId state, ChoiceId choice) const {
 }
 
 void refuse_as_too_close(const Application& application) {
-  throw InputError(application.compiled.node->where,
-                   "this value is too close to what it is compared with to tell by rounded arithmetic, and " +
-                       std::string(application.compiled.has_time_bound() ? "a bound on time allows no"
-                                                                         : "the model is too large for") +
-                       " exact arithmetic: ask for the value with =?, or move the threshold");
+  throw TooClose(application.compiled.node->where,
+                 "this value is too close to what it is compared with to tell by rounded arithmetic, and " +
+                     std::string(application.compiled.has_time_bound() ? "a bound on time allows no"
+                                                                       : "the model is too large for") +
+                     " exact arithmetic: ask for the value with =?, or move the threshold");
 }
 
 namespace {

@@ -116,6 +116,12 @@ void add_verdict(Result& result, const Study& study, const ParametricTest& test,
     result.verdict = *test.truth() ? Verdict::holds : Verdict::fails;
     result.basis = Basis::model;
     result.reason = decided_reason(study, test);
+  } else if (test.p_in_doubt() > 1 - study.terms().confidence) {
+    result.p_holds = result.p_holds_error = std::nullopt;
+    result.reason =
+        "For likely values of the parameters, a value in the property is too close to what it is compared "
+        "with to "
+        "tell by rounded arithmetic.";
   } else {
     result.reason = undecided_reason(study, test, ending);
     if (!ending.is_stuck && has_met_parameter(study)) result.further_steps = further_steps(study, test);

@@ -1,5 +1,7 @@
 #include "assay/parametric/property_test.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -66,6 +68,13 @@ ParametricTest::ParametricTest(const ParameterSpace& subject, const Prior& prior
   read_posterior();
   prior_p_holds_ = p_holds();
   if (checker_.has_truth()) {
+    if (!std::ranges::contains(answers_.in_doubt, false)) {
+      throw InputError(
+          fmt::format("no runs could decide {}: throughout the prior, a value in it is too close to what it "
+                      "is compared with "
+                      "to tell by rounded arithmetic. Ask for the value with =?, or move the threshold",
+                      property.text));
+    }
     if (checker_.query()) boxes_.emplace(subject, property);
     for (const bool truth : {false, true}) {
       sides_.emplace_back(prior, checker_, boxes_ ? &*boxes_ : nullptr, truth, Random(random_()));
@@ -84,7 +93,10 @@ void ParametricTest::read_posterior() {
   if (edition_ != posterior_.edition()) answers_ = checker_.check(posterior_.sample().points.coordinates());
   edition_ = posterior_.edition();
   holds_.assign(answers_.holds.begin(), answers_.holds.end());
-  if (checker_.has_truth()) return;
+  if (checker_.has_truth()) {
+    p_in_doubt_ = posterior_.mean(std::vector<double>(answers_.in_doubt.begin(), answers_.in_doubt.end()));
+    return;
+  }
   const double median = estimate()->value;
   for (const double value : answers_.values) holds_.push_back(value > median ? 1 : 0);
 }
@@ -116,7 +128,8 @@ std::vector<bool> ParametricTest::influential_parameters(std::vector<bool> influ
 }
 
 std::optional<Estimate> ParametricTest::estimate() const {
-  if (!checker_.has_value()) return std::nullopt;
+  // If the doubt may be about an inner operator, the value need not be near the threshold.
+  if (!checker_.has_value() || (p_in_doubt_ > 0 && !checker_.query())) return std::nullopt;
   return central_estimate(posterior_.sample(), answers_.values, terms_.confidence);
 }
 
@@ -127,7 +140,7 @@ void ParametricTest::look() {
   if (!checker_.has_truth()) return;
   for (TiltedEProcess& process : e_processes_) process.settle();
   const bool likelier = p_holds() > 0.5;
-  if (std::max(p_holds(), 1 - p_holds()) < terms_.confidence) return;
+  if (std::max(p_holds(), 1 - p_holds() - p_in_doubt_) < terms_.confidence) return;
   // The bound on the error holds at every moment at once, so a proof stands whatever comes after it.
   Refutation& other = refutations_[likelier ? 1 : 0];
   if (rule_ == StopRule::safe && other == Refutation::none) other = refute_other(likelier);

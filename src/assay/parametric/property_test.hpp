@@ -41,6 +41,8 @@ class ParametricTest {
   std::optional<bool> truth() const { return truth_; }
   double p_holds() const { return posterior_.mean(holds_); }
   double p_holds_error() const { return posterior_.error(holds_); }
+  /// The posterior probability of the points in doubt. It is no part of `p_holds`.
+  double p_in_doubt() const { return p_in_doubt_; }
   double prior_p_holds() const { return prior_p_holds_; }
   /// None if one side is empty or ruled out.
   const std::optional<Contrast>& contrast() const { return contrast_; }
@@ -73,6 +75,7 @@ class ParametricTest {
   std::size_t edition_ = 0;
   PointAnswers answers_;
   std::vector<double> holds_;  ///< By draw: 1 or 0. For a number, whether it is above the median.
+  double p_in_doubt_ = 0;
   double prior_p_holds_ = 0;
 
   // These are by truth; a number has no sides.

@@ -16,10 +16,24 @@ constexpr std::size_t most_entries_at_once = std::size_t{1} << 22U;
 /// Above the rounding of any solve that is exact otherwise, and below what data could tell apart.
 constexpr double tie_tolerance = 1e-11;
 
+bool is_operator(const Expr& tree) {
+  return tree->op == Op::probability || tree->op == Op::reward;
+}
+
+/// Searches close in on the points where a truth changes, so to land on one is no error.
+std::optional<Answer> check_unless_too_close(const Model& model, const Property& property,
+                                             double precision = default_precision) {
+  try {
+    return check(model, property, {.precision = precision});
+  } catch (const TooClose&) {
+    if (resolve(property.tree, model)->type != Type::boolean) throw;
+    return std::nullopt;
+  }
+}
+
 std::optional<Query> plain_query(const ParametricModel& parametric, const Property& property) {
   const Model& model = parametric.model;
-  const Op top = resolve(property.tree, model)->op;
-  if ((top != Op::probability && top != Op::reward) || model.starts.size() > 1) return std::nullopt;
+  if (!is_operator(resolve(property.tree, model)) || model.starts.size() > 1) return std::nullopt;
   Query query(property, {}, &model);
   if (query.has_nested_operators() || (query.needs_chain() && !model.is_chain)) return std::nullopt;
   // The batch solver takes rewards that are not negative, and one product for all.
@@ -85,11 +99,12 @@ struct PointChecker::Lanes {
 PointChecker::PointChecker(const ParametricModel& model, Property property)
     : model_(model), property_(std::move(property)), query_(plain_query(model, property_)) {
   if (!query_) {
-    // The model's stand-in probabilities show what kind of answer the property has.
-    const Answer stand_in = assay::check(model.model, property_);
-    has_truth_ = stand_in.truth.has_value();
-    has_value_ = stand_in.value.has_value();
-    threshold_ = stand_in.threshold;
+    // The model's stand-in probabilities show whether the property suits it.
+    check_unless_too_close(model.model, property_);
+    const Expr tree = resolve(property_.tree, model.model);
+    has_truth_ = tree->type == Type::boolean;
+    has_value_ = !has_truth_ || is_operator(tree);
+    if (has_truth_ && has_value_) threshold_ = compile_operator(tree, {}, &model.model).threshold->value;
     return;
   }
   has_value_ = true;
@@ -147,7 +162,8 @@ void PointChecker::check_batch(std::span<const double> points, const BatchOption
   auto next = solved.begin();
   for (std::size_t index = 0; index < is_inner.size(); ++index) {
     const Bounds bounds = is_inner[index] ? *next++ : Bounds();
-    if (!is_inner[index] || (lanes_->chain && !is_precise(bounds, options.precision))) {
+    if (!is_inner[index] || (lanes_->chain && !is_precise(bounds, options.precision)) ||
+        is_near_in_time(bounds)) {
       // A formula's product was cut down for the whole graph, so it is built again.
       check_singly(points.subspan(index * dimension, dimension), options.precision, answers);
       ++effort.single_solves;
@@ -155,15 +171,27 @@ void PointChecker::check_batch(std::span<const double> points, const BatchOption
     }
     const double value =
         answers.values.emplace_back(query_->is_reward() ? bounds.middle() : std::min(bounds.middle(), 1.0));
-    if (has_truth_) answers.holds.push_back(truth_by_graph_.value_or(meets(*query_->threshold(), value)));
+    if (!has_truth_) continue;
+    answers.holds.push_back(truth_by_graph_.value_or(meets(*query_->threshold(), value)));
+    answers.in_doubt.push_back(false);
   }
+}
+
+/// Under a bound on time, such a value is seldom equal to the threshold: it has all but reached its limit.
+bool PointChecker::is_near_in_time(Bounds bounds) const {
+  if (!has_truth_ || truth_by_graph_ || !query_->compiled().has_time_bound()) return false;
+  const double slack = tie_tolerance * *threshold_;
+  return bounds.lower - slack <= *threshold_ && *threshold_ <= bounds.upper + slack;
 }
 
 void PointChecker::check_singly(std::span<const double> point, double precision,
                                 PointAnswers& answers) const {
-  const Answer answer = assay::check(instantiate(model_, point), property_, {.precision = precision});
-  if (has_value_) answers.values.push_back(*answer.value);
-  if (has_truth_) answers.holds.push_back(*answer.truth);
+  const std::optional<Answer> answer =
+      check_unless_too_close(instantiate(model_, point), property_, precision);
+  if (has_value_) answers.values.push_back(answer ? *answer->value : *threshold_);
+  if (!has_truth_) return;
+  answers.holds.push_back(answer && *answer->truth);
+  answers.in_doubt.push_back(!answer);
 }
 
 }  // namespace assay

@@ -16,6 +16,11 @@ namespace assay {
 struct PointAnswers {
   std::vector<double> values;  ///< Empty if the property has no number.
   std::vector<bool> holds;     ///< Empty if it is no more than a number.
+  /// Beside `holds`: where a comparison is too close to tell. There `holds` is false, and the value is the
+  /// threshold.
+  std::vector<bool> in_doubt;
+
+  bool may_be(std::size_t point, bool truth) const { return holds[point] == truth || in_doubt[point]; }
 };
 
 /// Checks any property of a parametric model at many points. A single P or R operator goes to the batch
@@ -47,6 +52,7 @@ class PointChecker {
 
   void check_batch(std::span<const double> points, const BatchOptions& options, BatchEffort& effort,
                    PointAnswers& answers) const;
+  bool is_near_in_time(Bounds bounds) const;
   void check_singly(std::span<const double> point, double precision, PointAnswers& answers) const;
 
   const ParametricModel& model_;

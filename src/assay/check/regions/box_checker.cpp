@@ -16,11 +16,11 @@ BoxChecker::BoxChecker(const ParameterSpace& space, const Property& property)
     throw InputError("regions need a model with one initial state, and this one has several");
   }
   if (!points_.query() || !points_.query()->threshold()) {
-    throw InputError(fmt::format(
-        "regions need one P, R, S or T operator with a threshold and none inside it, such as P>=0.9 [ "
-        "F \"done\" ], "
-        "and not {}",
-        property.text));
+    throw InputError(
+        fmt::format("regions need one P, R, S or T operator with a threshold and none inside it, and no "
+                    "negative rewards, such as "
+                    "P>=0.9 [ F \"done\" ], and not {}",
+                    property.text));
   }
   threshold_ = *points_.query()->threshold();
   if (const Objective* objective = points_.objective()) {

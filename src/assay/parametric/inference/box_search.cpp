@@ -88,7 +88,7 @@ class BoxSearch {
   bool is_exception(std::span<const double> point) const {
     std::vector<double> values(space_.model().functions.size());
     return space_.contains(point, values) && evidence_.at(values) < 0 &&
-           checker_.points().check(point).holds[0] == truth_;
+           checker_.points().check(point).may_be(0, truth_);
   }
 
   /// The side that, if it had no length, would bring either bound the furthest towards closing the box.

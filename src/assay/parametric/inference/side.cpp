@@ -69,19 +69,21 @@ bool Side::is_proved_by(const PointEvidence& evidence) {
 }
 
 Points Side::members(const Points& points) const {
-  const std::vector<bool> holds = checker_.check(points.coordinates()).holds;
+  const PointAnswers answers = checker_.check(points.coordinates());
   Points found(points.dimension());
   for (std::size_t index = 0; index < points.size(); ++index) {
-    if (holds[index] == truth_) found.add(points[index]);
+    if (answers.may_be(index, truth_)) found.add(points[index]);
   }
   return found;
 }
 
 Path Side::confined(Path path) const {
   path.admits = [this](const Points& points) {
-    std::vector<bool> holds = checker_.check(points.coordinates()).holds;
-    if (!truth_) holds.flip();
-    return holds;
+    const PointAnswers answers = checker_.check(points.coordinates());
+    std::vector<bool> admitted(points.size());
+    for (std::size_t index = 0; index < points.size(); ++index)
+      admitted[index] = answers.may_be(index, truth_);
+    return admitted;
   };
   return path;
 }
@@ -126,7 +128,7 @@ Points Side::search_by_value(const Points& starts) {
     if (std::isinf(density.base)) return density;
     const PointAnswers answers = checker_.check(point);
     const double distance = std::abs(answers.values[0] - threshold) / std::max(threshold, 1e-9);
-    density.gain = answers.holds[0] == truth_ ? 1 : -nats_per_threshold * std::log1p(distance);
+    density.gain = answers.may_be(0, truth_) ? 1 : -nats_per_threshold * std::log1p(distance);
     return density;
   };
   found.add(minimise(starts, path, 0, random_).point);

@@ -14,7 +14,8 @@ enum class Refutation {
   proved,
 };
 
-/// The parameter values at which a property holds, or those at which it fails.
+/// The parameter values at which a property holds, or those at which it fails. Those in doubt are on both
+/// sides, so either verdict must rule them out.
 class Side {
  public:
   /// It searches the space for the side. `boxes` is null if the property has no bounds on a box. All three
