@@ -115,6 +115,20 @@ TEST(TimedBatches, LeaveAPointOnTheThresholdInDoubt) {
   expect("floor(2 * (Pmax=? [ F<=1 s=3 ])) >= 1", true);
 }
 
+TEST(TimedBatches, TellAValueFromAThresholdOfManyNines) {
+  // It stays up with the probability exp(-20a), which is 1e-12 at a = 1.38.
+  const ParametricModel model = with_rates(unit);
+  const Property property = parse_property("P>=0.999999999999 [ F<=20 !up ]");
+  const ParameterSpace space = up_to_two(model);
+  Lifting lifting;
+  EXPECT_NE(BoxChecker(space, property).judge({{1.3, 1.35}, {1, 1}}, lifting), BoxStatus::holds);
+  // It goes down twelve times in a row with the probability a^12, which is 1e-12 at a = 0.1.
+  const ParametricModel losses = with_rates(R"(dtmc const double a;
+    module link s : [0..13]; [] s<12 -> a : (s'=s+1) + 1-a : (s'=13); endmodule)");
+  const PointChecker checker(losses, parse_property("P>=0.999999999999 [ F s=13 ]"));
+  EXPECT_EQ(checker.check(std::array{0.09, 0.11}).holds, (std::vector{true, false}));
+}
+
 TEST(TimedBatches, SolveAQueueWhoseEndsAreTooRareForADouble) {
   const ParametricModel model = with_rates(R"(ctmc const double a;
     module queue n : [0..400]; [] n<400 -> a : (n'=n+1); [] n>0 -> 1 : (n'=n-1); endmodule)");

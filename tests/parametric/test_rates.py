@@ -100,7 +100,7 @@ def test_the_pool_example_agrees_with_its_closed_form(assay):
 
 
 def race(assay, folder, prior, truth, *words):
-    """Two ends are as likely, so `won` has the probability (1 - exp(-2at)) / 2 by time t: always below 0.5."""
+    """By time t it is won with the probability (1 - exp(-2at)) / 2, which is always below 0.5."""
     model = folder / "race.prism"
     model.write_text("""ctmc const double a;
         module race s : [0..2]; [] s=0 -> a : (s'=1) + a : (s'=2); endmodule
@@ -126,4 +126,4 @@ def test_runs_may_rule_out_the_values_that_round_to_the_threshold(assay, tmp_pat
 def test_a_prior_with_no_other_values_is_refused_before_any_run(assay, tmp_path):
     done = race(assay, tmp_path, "1..3", 2, "-p", 'P<0.5 [ F<=20 "won" ]')
     assert done.returncode == 2
-    assert "no runs could decide" in done.stderr
+    assert "every draw from the prior" in done.stderr

@@ -104,7 +104,8 @@ struct ParameterEstimate {
 /// A parameter point drawn from the posterior. Draws have equal weight.
 struct PosteriorDraw {
   std::vector<double> point;  ///< In the order of `Findings::parameters`.
-  std::vector<bool> holds;    ///< By result; true where the property has no threshold.
+  /// By result; true where the property has no threshold, and none where it is too close to tell.
+  std::vector<std::optional<bool>> holds;
 };
 
 /// A box of parameter values. `undecided` means that it is not known to hold or to fail throughout.

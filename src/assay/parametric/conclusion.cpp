@@ -170,7 +170,7 @@ std::vector<PosteriorDraw> draws_of(const Study& study) {
     PosteriorDraw& draw =
         draws.emplace_back(std::vector(sample.points[index].begin(), sample.points[index].end()));
     for (const ParametricTest& test : study.tests()) {
-      draw.holds.push_back(!test.checker().has_truth() || test.answers().holds[index]);
+      draw.holds.push_back(test.checker().has_truth() ? test.answers().truth(index) : true);
     }
   }
   return draws;

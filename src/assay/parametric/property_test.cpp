@@ -70,9 +70,10 @@ ParametricTest::ParametricTest(const ParameterSpace& subject, const Prior& prior
   if (checker_.has_truth()) {
     if (!std::ranges::contains(answers_.in_doubt, false)) {
       throw InputError(
-          fmt::format("no runs could decide {}: throughout the prior, a value in it is too close to what it "
+          fmt::format("cannot decide {}: at every draw from the prior, a value in it is too close to what it "
                       "is compared with "
-                      "to tell by rounded arithmetic. Ask for the value with =?, or move the threshold",
+                      "to tell by rounded arithmetic. Ask for the value with =?, move the threshold, or "
+                      "narrow [[--prior]]",
                       property.text));
     }
     if (checker_.query()) boxes_.emplace(subject, property);

@@ -15,6 +15,13 @@ namespace {
 constexpr std::size_t most_entries_at_once = std::size_t{1} << 22U;
 /// Above the rounding of any solve that is exact otherwise, and below what data could tell apart.
 constexpr double tie_tolerance = 1e-11;
+/// Of the distance to 1. Below a threshold of many nines, that distance is what the requirement is about.
+constexpr double most_tied_share = 1e-3;
+
+double tie_width(double threshold) {
+  const double width = tie_tolerance * threshold;
+  return threshold < 1 ? std::min(width, most_tied_share * (1 - threshold)) : width;
+}
 
 bool is_operator(const Expr& tree) {
   return tree->op == Op::probability || tree->op == Op::reward;
@@ -58,7 +65,7 @@ bool has_parametric_rewards(const ParametricModel& model) {
 }
 
 bool meets(const Threshold& threshold, double value) {
-  const bool is_tie = std::abs(value - threshold.value) <= tie_tolerance * threshold.value;
+  const bool is_tie = std::abs(value - threshold.value) <= tie_width(threshold.value);
   return threshold.is_met_by(is_tie ? threshold.value : value);
 }
 
@@ -180,7 +187,7 @@ void PointChecker::check_batch(std::span<const double> points, const BatchOption
 /// Under a bound on time, such a value is seldom equal to the threshold: it has all but reached its limit.
 bool PointChecker::is_near_in_time(Bounds bounds) const {
   if (!has_truth_ || truth_by_graph_ || !query_->compiled().has_time_bound()) return false;
-  const double slack = tie_tolerance * *threshold_;
+  const double slack = tie_width(*threshold_);
   return bounds.lower - slack <= *threshold_ && *threshold_ <= bounds.upper + slack;
 }
 

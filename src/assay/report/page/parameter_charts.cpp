@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <utility>
 
 #include "assay/report/page/charts.hpp"
 #include "assay/report/page/plot.hpp"
@@ -70,36 +71,38 @@ class PosteriorCharts {
     const Axis range = close_axis(parameter);
     const double bin_width = (range.high - range.low) / histogram_bins;
     std::array<double, histogram_bins> all{};
-    std::array<double, histogram_bins> failing{};
+    std::array<std::array<double, histogram_bins>, shades> counts{};
     for (const PosteriorDraw& draw : findings_.draws) {
       const auto bin = std::min(static_cast<std::size_t>((draw.point[parameter] - range.low) / bin_width),
                                 histogram_bins - 1);
       all[bin] += 1;
-      failing[bin] += holds(draw) ? 0 : 1;
+      counts[shade_of(draw)][bin] += 1;
     }
     const double tallest = 1.08 * std::ranges::max(all);
-    std::array<std::string, 2> bars;
-    for (std::size_t bin = 0; bin < histogram_bins; ++bin) {
-      const double from = range.low + bin * bin_width;
-      bars[0] += plot.box(from, 0, from + bin_width, failing[bin] / tallest);
-      bars[1] += plot.box(from, failing[bin] / tallest, from + bin_width, all[bin] / tallest);
+    std::array<double, histogram_bins> tops{};
+    for (std::size_t shade = 0; shade < shades; ++shade) {
+      std::string bars;
+      for (std::size_t bin = 0; bin < histogram_bins; ++bin) {
+        const double from = range.low + bin * bin_width;
+        const double bottom = std::exchange(tops[bin], tops[bin] + counts[shade][bin] / tallest);
+        bars += plot.box(from, bottom, from + bin_width, tops[bin]);
+      }
+      plot.fill(bars, colours()[shade]);
     }
-    plot.fill(bars[0], fails_colour);
-    plot.fill(bars[1], holding_colour());
     return plot.svg("The posterior of " + axis.title);
   }
 
   std::string scatter(std::array<std::size_t, 2> pair, const Axis& across, const Axis& up) const {
     Plot plot(half_width, 400, across, up);
     if (regions_ != nullptr) draw_boxes(plot, *regions_, 0.16);
-    std::array<std::string, 2> dots;
+    std::array<std::string, shades> dots;
     for (std::size_t at = 0; at < findings_.draws.size(); at += 1 + findings_.draws.size() / most_dots) {
       const PosteriorDraw& draw = findings_.draws[at];
-      dots[holds(draw) ? 1 : 0] += fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="1.8"/>)",
-                                               plot.x(draw.point[pair[0]]), plot.y(draw.point[pair[1]]));
+      dots[shade_of(draw)] += fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="1.8"/>)",
+                                          plot.x(draw.point[pair[0]]), plot.y(draw.point[pair[1]]));
     }
-    plot.add(fmt::format(R"(<g fill-opacity=".6"><g fill="{}">{}</g><g fill="{}">{}</g></g>)",
-                         holding_colour(), dots[1], fails_colour, dots[0]));
+    for (std::size_t shade = shades; shade-- > 0;)
+      plot.add(fmt::format(R"(<g fill-opacity=".6" fill="{}">{}</g>)", colours()[shade], dots[shade]));
     return plot.svg(fmt::format("The posterior of {} and {}", across.title, up.title));
   }
 
@@ -122,10 +125,18 @@ class PosteriorCharts {
   }
 
  private:
-  static bool holds(const PosteriorDraw& draw) { return draw.holds.empty() || draw.holds.front(); }
+  /// The property fails, is in doubt, or holds.
+  static constexpr std::size_t shades = 3;
 
-  std::string_view holding_colour() const {
-    return !findings_.results.empty() && findings_.results.front().threshold ? holds_colour : estimate_colour;
+  static bool holds(const PosteriorDraw& draw) { return draw.holds.empty() || draw.holds.front() == true; }
+  static std::size_t shade_of(const PosteriorDraw& draw) {
+    if (holds(draw)) return 2;
+    return draw.holds.front().has_value() ? 0 : 1;
+  }
+
+  std::array<std::string_view, shades> colours() const {
+    const bool has_threshold = !findings_.results.empty() && findings_.results.front().threshold;
+    return {fails_colour, unknown_colour, has_threshold ? holds_colour : estimate_colour};
   }
 
   const Findings& findings_;
