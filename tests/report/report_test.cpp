@@ -126,7 +126,7 @@ TEST(Page, KeepsSymbolsAsTextAndQuotesTheCommand) {
   findings.results[0].name = findings.results[0].reason = symbol;
   findings.notes = {symbol};
   findings.parameters = {{symbol, {0.5, 0.4, 0.6}}};
-  findings.draws = {{{0.4}, {true}}, {{0.6}, {false}}};
+  findings.draws = {{{0.4}, {Verdict::holds}}, {{0.6}, {Verdict::fails}}};
   findings.regions = Regions{{symbol}, {{0}, {1}}, {{{0}, {0.5}, Verdict::holds}}, {0.5, 0, 0.5}};
   const std::string page = findings_html(findings, Lines{"assay", "--run", "it's $HOME", "", symbol});
   for (const std::string& markup : {page, findings_fragment(findings), model_fragment(*findings.model)}) {

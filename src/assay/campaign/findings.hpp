@@ -104,8 +104,8 @@ struct ParameterEstimate {
 /// A parameter point drawn from the posterior. Draws have equal weight.
 struct PosteriorDraw {
   std::vector<double> point;  ///< In the order of `Findings::parameters`.
-  /// By result; true where the property has no threshold, and none where it is too close to tell.
-  std::vector<std::optional<bool>> holds;
+  /// By result: `holds` where the property has no threshold, and `undecided` where it is too close to tell.
+  std::vector<Verdict> verdicts;
 };
 
 /// A box of parameter values. `undecided` means that it is not known to hold or to fail throughout.

@@ -90,7 +90,7 @@ class Checking {
     if (model.mdp.transition_count() <= small_model_transitions) {
       settings_.precision = std::min(settings.precision, fine_precision);
     }
-    if (tree->op == Op::probability || tree->op == Op::reward) {
+    if (is_quantitative(tree->op)) {
       top_ = compile_operator(tree, settings.rewards, &model);
     }
     focus_ = {StateSet(model.mdp.state_count()), model.starts.size() > 1 && !model.starts_are_alternatives};
@@ -200,7 +200,7 @@ Answer check(const Model& model, const Property& property, const CheckSettings& 
 std::optional<Controller> extreme_controller(const Model& model, const Property& property,
                                              const CheckSettings& settings,
                                              std::optional<std::size_t> most_transitions) {
-  if (property.tree->op != Op::probability && property.tree->op != Op::reward) return std::nullopt;
+  if (!is_quantitative(property.tree->op)) return std::nullopt;
   const Query query(property, settings.rewards, &model);
   if (query.compiled().has_time_bound()) return make_timed_controller(query, model, settings.precision);
   if (query.is_long_run()) {

@@ -10,7 +10,7 @@ namespace assay {
 
 Query::Query(const Property& property, const RewardRules& rewards, const Model* context) {
   const Expr tree = context != nullptr ? resolve(property.tree, *context) : resolve(property.tree);
-  if (tree->op != Op::probability && tree->op != Op::reward) {
+  if (!is_quantitative(tree->op)) {
     throw InputError(tree->where,
                      "here a property must be one P, R, S or T operator, such as P<=0.05 [ F \"lost\" ]");
   }

@@ -45,7 +45,7 @@ Ends chosen_ends(const CampaignOptions& options) {
 /// measurement, which serves for bounds and for its own total.
 Property in_time(Property property, const RewardRules& rewards) {
   const Expression& top = *property.tree;
-  if (top.op != Op::probability && top.op != Op::reward) return property;
+  if (!is_quantitative(top.op)) return property;
   const Expression& path = *top.operands[0];
   if (top.op == Op::probability && path.op != Op::long_run) {
     property.tree = resolve_in_time(property.tree);

@@ -149,6 +149,10 @@ Expression with_parts(const Expression& node, const std::function<Expr(const Exp
 constexpr bool is_temporal(Op op) {
   return op >= Op::next && op <= Op::release;
 }
+/// P and R, which also stand for S and T: the operators that have a number.
+constexpr bool is_quantitative(Op op) {
+  return op == Op::probability || op == Op::reward;
+}
 /// P, R, E, A and filters: the nodes whose values a model checker must supply.
 constexpr bool needs_checker(Op op) {
   return op >= Op::probability;

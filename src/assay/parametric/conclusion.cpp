@@ -120,8 +120,7 @@ void add_verdict(Result& result, const Study& study, const ParametricTest& test,
     result.p_holds = result.p_holds_error = std::nullopt;
     result.reason =
         "For likely values of the parameters, a value in the property is too close to what it is compared "
-        "with to "
-        "tell by rounded arithmetic.";
+        "with to tell by rounded arithmetic.";
   } else {
     result.reason = undecided_reason(study, test, ending);
     if (!ending.is_stuck && has_met_parameter(study)) result.further_steps = further_steps(study, test);
@@ -162,6 +161,11 @@ std::vector<ParameterEstimate> parameters_of(const Study& study) {
   return estimates;
 }
 
+Verdict verdict_at(const ParametricTest& test, std::size_t draw) {
+  if (!test.checker().has_truth() || test.answers().holds[draw]) return Verdict::holds;
+  return test.answers().in_doubt[draw] ? Verdict::undecided : Verdict::fails;
+}
+
 std::vector<PosteriorDraw> draws_of(const Study& study) {
   const Sample& sample = study.posterior().sample();
   Random random(study.terms().seed);
@@ -169,9 +173,7 @@ std::vector<PosteriorDraw> draws_of(const Study& study) {
   for (const std::size_t index : resample(sample.weights, reported_draws, random)) {
     PosteriorDraw& draw =
         draws.emplace_back(std::vector(sample.points[index].begin(), sample.points[index].end()));
-    for (const ParametricTest& test : study.tests()) {
-      draw.holds.push_back(test.checker().has_truth() ? test.answers().truth(index) : true);
-    }
+    for (const ParametricTest& test : study.tests()) draw.verdicts.push_back(verdict_at(test, index));
   }
   return draws;
 }

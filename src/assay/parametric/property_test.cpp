@@ -71,9 +71,8 @@ ParametricTest::ParametricTest(const ParameterSpace& subject, const Prior& prior
     if (!std::ranges::contains(answers_.in_doubt, false)) {
       throw InputError(
           fmt::format("cannot decide {}: at every draw from the prior, a value in it is too close to what it "
-                      "is compared with "
-                      "to tell by rounded arithmetic. Ask for the value with =?, move the threshold, or "
-                      "narrow [[--prior]]",
+                      "is compared with to tell by rounded arithmetic. Ask for the value with =?, move the "
+                      "threshold, or narrow [[--prior]]",
                       property.text));
     }
     if (checker_.query()) boxes_.emplace(subject, property);

@@ -27,7 +27,7 @@ struct Question {
   explicit Question(const std::string& property) {
     try {
       const Expr tree = parse_property(property).tree;
-      if (tree->op != Op::probability && tree->op != Op::reward) return;
+      if (!is_quantitative(tree->op)) return;
       quantity = tree->op == Op::probability ? "probability" : "expected reward";
       if (tree->operands[0]->op == Op::long_run)
         quantity = tree->op == Op::probability ? "long-run share" : "long-run mean";

@@ -23,10 +23,6 @@ double tie_width(double threshold) {
   return threshold < 1 ? std::min(width, most_tied_share * (1 - threshold)) : width;
 }
 
-bool is_operator(const Expr& tree) {
-  return tree->op == Op::probability || tree->op == Op::reward;
-}
-
 /// Searches close in on the points where a truth changes, so to land on one is no error.
 std::optional<Answer> check_unless_too_close(const Model& model, const Property& property,
                                              double precision = default_precision) {
@@ -40,7 +36,7 @@ std::optional<Answer> check_unless_too_close(const Model& model, const Property&
 
 std::optional<Query> plain_query(const ParametricModel& parametric, const Property& property) {
   const Model& model = parametric.model;
-  if (!is_operator(resolve(property.tree, model)) || model.starts.size() > 1) return std::nullopt;
+  if (!is_quantitative(resolve(property.tree, model)->op) || model.starts.size() > 1) return std::nullopt;
   Query query(property, {}, &model);
   if (query.has_nested_operators() || (query.needs_chain() && !model.is_chain)) return std::nullopt;
   // The batch solver takes rewards that are not negative, and one product for all.
@@ -110,7 +106,7 @@ PointChecker::PointChecker(const ParametricModel& model, Property property)
     check_unless_too_close(model.model, property_);
     const Expr tree = resolve(property_.tree, model.model);
     has_truth_ = tree->type == Type::boolean;
-    has_value_ = !has_truth_ || is_operator(tree);
+    has_value_ = !has_truth_ || is_quantitative(tree->op);
     if (has_truth_ && has_value_) threshold_ = compile_operator(tree, {}, &model.model).threshold->value;
     return;
   }

@@ -20,10 +20,7 @@ struct PointAnswers {
   /// threshold.
   std::vector<bool> in_doubt;
 
-  std::optional<bool> truth(std::size_t point) const {
-    return in_doubt[point] ? std::nullopt : std::optional<bool>(holds[point]);
-  }
-  bool may_be(std::size_t point, bool wanted) const { return truth(point) != !wanted; }
+  bool may_be(std::size_t point, bool truth) const { return holds[point] == truth || in_doubt[point]; }
 };
 
 /// Checks any property of a parametric model at many points. A single P or R operator goes to the batch

@@ -18,8 +18,7 @@ BoxChecker::BoxChecker(const ParameterSpace& space, const Property& property)
   if (!points_.query() || !points_.query()->threshold()) {
     throw InputError(
         fmt::format("regions need one P, R, S or T operator with a threshold and none inside it, and no "
-                    "negative rewards, such as "
-                    "P>=0.9 [ F \"done\" ], and not {}",
+                    "negative rewards, such as P>=0.9 [ F \"done\" ], and not {}",
                     property.text));
   }
   threshold_ = *points_.query()->threshold();

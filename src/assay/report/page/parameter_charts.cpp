@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <numeric>
+#include <ranges>
 #include <utility>
 
 #include "assay/report/page/charts.hpp"
@@ -71,23 +73,23 @@ class PosteriorCharts {
     const Axis range = close_axis(parameter);
     const double bin_width = (range.high - range.low) / histogram_bins;
     std::array<double, histogram_bins> all{};
-    std::array<std::array<double, histogram_bins>, shades> counts{};
+    std::map<Verdict, std::array<double, histogram_bins>> counts;
     for (const PosteriorDraw& draw : findings_.draws) {
       const auto bin = std::min(static_cast<std::size_t>((draw.point[parameter] - range.low) / bin_width),
                                 histogram_bins - 1);
       all[bin] += 1;
-      counts[shade_of(draw)][bin] += 1;
+      counts[verdict_of(draw)][bin] += 1;
     }
     const double tallest = 1.08 * std::ranges::max(all);
     std::array<double, histogram_bins> tops{};
-    for (std::size_t shade = 0; shade < shades; ++shade) {
+    for (const Verdict verdict : stacked) {
       std::string bars;
       for (std::size_t bin = 0; bin < histogram_bins; ++bin) {
         const double from = range.low + bin * bin_width;
-        const double bottom = std::exchange(tops[bin], tops[bin] + counts[shade][bin] / tallest);
+        const double bottom = std::exchange(tops[bin], tops[bin] + counts[verdict][bin] / tallest);
         bars += plot.box(from, bottom, from + bin_width, tops[bin]);
       }
-      plot.fill(bars, colours()[shade]);
+      plot.fill(bars, colour(verdict));
     }
     return plot.svg("The posterior of " + axis.title);
   }
@@ -95,14 +97,14 @@ class PosteriorCharts {
   std::string scatter(std::array<std::size_t, 2> pair, const Axis& across, const Axis& up) const {
     Plot plot(half_width, 400, across, up);
     if (regions_ != nullptr) draw_boxes(plot, *regions_, 0.16);
-    std::array<std::string, shades> dots;
+    std::map<Verdict, std::string> dots;
     for (std::size_t at = 0; at < findings_.draws.size(); at += 1 + findings_.draws.size() / most_dots) {
       const PosteriorDraw& draw = findings_.draws[at];
-      dots[shade_of(draw)] += fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="1.8"/>)",
-                                          plot.x(draw.point[pair[0]]), plot.y(draw.point[pair[1]]));
+      dots[verdict_of(draw)] += fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="1.8"/>)",
+                                            plot.x(draw.point[pair[0]]), plot.y(draw.point[pair[1]]));
     }
-    for (std::size_t shade = shades; shade-- > 0;)
-      plot.add(fmt::format(R"(<g fill-opacity=".6" fill="{}">{}</g>)", colours()[shade], dots[shade]));
+    for (const Verdict verdict : std::views::reverse(stacked))
+      plot.add(fmt::format(R"(<g fill-opacity=".6" fill="{}">{}</g>)", colour(verdict), dots[verdict]));
     return plot.svg(fmt::format("The posterior of {} and {}", across.title, up.title));
   }
 
@@ -125,18 +127,17 @@ class PosteriorCharts {
   }
 
  private:
-  /// The property fails, is in doubt, or holds.
-  static constexpr std::size_t shades = 3;
+  /// From the bottom of a bar to its top.
+  static constexpr std::array stacked{Verdict::fails, Verdict::undecided, Verdict::holds};
 
-  static bool holds(const PosteriorDraw& draw) { return draw.holds.empty() || draw.holds.front() == true; }
-  static std::size_t shade_of(const PosteriorDraw& draw) {
-    if (holds(draw)) return 2;
-    return draw.holds.front().has_value() ? 0 : 1;
+  static Verdict verdict_of(const PosteriorDraw& draw) {
+    return draw.verdicts.empty() ? Verdict::holds : draw.verdicts.front();
   }
+  static bool holds(const PosteriorDraw& draw) { return verdict_of(draw) == Verdict::holds; }
 
-  std::array<std::string_view, shades> colours() const {
-    const bool has_threshold = !findings_.results.empty() && findings_.results.front().threshold;
-    return {fails_colour, unknown_colour, has_threshold ? holds_colour : estimate_colour};
+  std::string_view colour(Verdict verdict) const {
+    if (verdict != Verdict::holds) return verdict == Verdict::fails ? fails_colour : unknown_colour;
+    return !findings_.results.empty() && findings_.results.front().threshold ? holds_colour : estimate_colour;
   }
 
   const Findings& findings_;
